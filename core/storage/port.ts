@@ -1,0 +1,10 @@
+export type Value = string | number | null;
+export type Row = Value[];
+
+export interface Statement {
+  sql: string;
+  params: Value[];
+}
+
+/** All that Patchbay asks of a database: run these statements atomically and return each one's rows. */
+export type Exec = (statements: Statement[]) => Promise<Row[][]>;
