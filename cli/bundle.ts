@@ -1,0 +1,106 @@
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, globSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join, matchesGlob } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Command } from "commander";
+import type { V4ModuleDefinition, V4WorkerOptions } from "miniflare";
+import { Failure } from "./failure.ts";
+import { lock } from "./lock.ts";
+
+const ROOT = join(import.meta.dirname, "..");
+const DIST = join(ROOT, "dist");
+const MANIFEST = join(DIST, "manifest.json");
+const SOURCES = ["{workers,durable-objects,core,schema}/**", "{package*.json,tsconfig.json,wrangler.toml}"];
+const OFFLINE = {
+  CLOUDFLARE_CF_FETCH_ENABLED: "false",
+  WRANGLER_HIDE_BANNER: "true",
+  WRANGLER_SEND_ERROR_REPORTS: "false",
+  WRANGLER_SEND_METRICS: "false",
+};
+
+/** The Worker as Miniflare takes it: its modules, and the bindings and triggers of wrangler.toml. */
+export type Bundle = V4WorkerOptions & { name: string; cronTriggers?: string[] };
+
+interface Manifest {
+  fingerprint: string;
+  options: Bundle;
+  modules: Pick<V4ModuleDefinition, "type" | "path">[];
+}
+
+function filesOf(folder: string, patterns: string[]): string[] {
+  return globSync(patterns, { cwd: folder })
+    .filter((path) => statSync(join(folder, path)).isFile())
+    .sort();
+}
+
+function fingerprintSources(): string {
+  const hash = createHash("sha256");
+  for (const path of filesOf(ROOT, SOURCES)) hash.update(`${path}\0`).update(readFileSync(join(ROOT, path)));
+  return hash.digest("hex");
+}
+
+async function build(fingerprint: string, output: "inherit" | "ignore"): Promise<Manifest> {
+  rmSync(DIST, { recursive: true, force: true });
+  const wrangler = fileURLToPath(new URL("bin/wrangler.js", import.meta.resolve("wrangler/package.json")));
+  const { status } = spawnSync(process.execPath, [wrangler, "deploy", "--dry-run", "--outdir", DIST], {
+    cwd: ROOT,
+    env: { ...process.env, ...OFFLINE },
+    stdio: ["ignore", output, "inherit"],
+  });
+  if (status !== 0) throw new Failure("The Worker did not build; the reason is above.");
+
+  // Loading wrangler takes a second, so what it reads from wrangler.toml is kept with the bundle.
+  process.env.WRANGLER_LOG = "warn";
+  const { unstable_getMiniflareWorkerOptions, unstable_readConfig } = await import("wrangler");
+  const config = unstable_readConfig({ config: join(ROOT, "wrangler.toml") });
+  const { modulesRules = [], ...options } = unstable_getMiniflareWorkerOptions(config).workerOptions;
+  const imported = filesOf(DIST, ["**"]).flatMap((path) => {
+    const rule = modulesRules.find(({ include }) => include.some((glob) => matchesGlob(path, glob)));
+    return rule ? [{ type: rule.type, path }] : [];
+  });
+  const manifest: Manifest = {
+    fingerprint,
+    // Wrangler mixes .dev.vars into the bindings, and secrets do not belong in a build.
+    options: { ...options, name: config.name, bindings: config.vars } as Bundle,
+    modules: [{ type: "ESModule", path: "index.js" }, ...imported],
+  };
+  writeFileSync(MANIFEST, JSON.stringify(manifest, null, 2));
+  return manifest;
+}
+
+function lockDist(): Disposable {
+  mkdirSync(join(ROOT, ".wrangler"), { recursive: true });
+  return lock(
+    join(ROOT, ".wrangler", "build.lock"),
+    120_000,
+    "Another build has not finished in two minutes.",
+  );
+}
+
+/** The bundle that `wrangler deploy` would upload, built first if a source has changed. */
+export async function loadBundle(): Promise<Bundle> {
+  using _dist = lockDist();
+  const fingerprint = fingerprintSources();
+  const kept: Manifest | undefined = existsSync(MANIFEST)
+    ? JSON.parse(readFileSync(MANIFEST, "utf8"))
+    : undefined;
+  const { options, modules } = kept?.fingerprint === fingerprint ? kept : await build(fingerprint, "ignore");
+  return {
+    ...options,
+    rootPath: ROOT,
+    modulesRoot: DIST,
+    modules: modules.map(({ type, path }) => ({
+      type,
+      path: join(DIST, path),
+      contents: readFileSync(join(DIST, path)),
+    })),
+  };
+}
+
+export const buildCommand = new Command("build")
+  .description("Build the Worker into dist/ with `wrangler deploy --dry-run`")
+  .action(async () => {
+    using _dist = lockDist();
+    await build(fingerprintSources(), "inherit");
+  });

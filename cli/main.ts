@@ -1,0 +1,12 @@
+import { program } from "commander";
+import { buildCommand } from "./bundle.ts";
+import { reportFailure } from "./failure.ts";
+import { serveCommand } from "./serve/command.ts";
+
+await program
+  .name("patchbay")
+  .description("One /mcp URL in front of a team's MCP servers and agents")
+  .addCommand(serveCommand)
+  .addCommand(buildCommand)
+  .parseAsync()
+  .catch(reportFailure);

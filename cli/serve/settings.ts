@@ -1,0 +1,45 @@
+import { randomBytes } from "node:crypto";
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseEnv } from "node:util";
+import { Failure } from "../failure.ts";
+
+/** The rest of the environment holds other programs' secrets, which are none of the Worker's business. */
+const SETTING = /^(PUBLIC_URL$|(PATCHBAY|LIBSQL|MCP|AUDIT|MAIL|RESEND|OIDC|ALLOWED)_)/;
+const SECRET_PREFIXES = { PATCHBAY_ADMIN_KEY: "patchbay_mcp_", PATCHBAY_SECRET: "" };
+const MIN_KEY_LENGTH = 32;
+
+export type Settings = Record<string, string>;
+
+function withValues(variables: NodeJS.Dict<string>): Settings {
+  return Object.fromEntries(Object.entries(variables).filter(([, value]) => value)) as Settings;
+}
+
+function readVariables(path: string): Settings {
+  return existsSync(path) ? withValues(parseEnv(readFileSync(path, "utf8"))) : {};
+}
+
+/** What the user has set: all of `.dev.vars`, and over it Patchbay's part of the environment. */
+export function readSettings(): Settings {
+  const environment = Object.entries(withValues(process.env)).filter(([name]) => SETTING.test(name));
+  const settings = { ...readVariables(".dev.vars"), ...Object.fromEntries(environment) };
+  const length = settings.PATCHBAY_ADMIN_KEY?.length ?? MIN_KEY_LENGTH;
+  if (length < MIN_KEY_LENGTH) {
+    throw new Failure(
+      `PATCHBAY_ADMIN_KEY has ${length} characters and needs ${MIN_KEY_LENGTH} or more. Unset it to have one generated.`,
+    );
+  }
+  return settings;
+}
+
+/** Fills in the two secrets where they are unset, with values generated once and kept in the data folder. */
+export function withSecrets(settings: Settings, data: string): Settings {
+  const path = join(data, "secrets.env");
+  const complete = { ...readVariables(path), ...settings };
+  for (const [name, prefix] of Object.entries(SECRET_PREFIXES)) {
+    if (complete[name]) continue;
+    complete[name] = prefix + randomBytes(32).toString("base64url");
+    appendFileSync(path, `${name}=${complete[name]}\n`, { mode: 0o600, flush: true });
+  }
+  return complete;
+}
