@@ -7,7 +7,7 @@ import { Failure } from "../failure.ts";
 /** The rest of the environment holds other programs' secrets, which are none of the Worker's business. */
 const SETTING = /^(PUBLIC_URL$|(PATCHBAY|LIBSQL|MCP|AUDIT|MAIL|RESEND|OIDC|ALLOWED)_)/;
 const SECRET_PREFIXES = { PATCHBAY_ADMIN_KEY: "patchbay_mcp_", PATCHBAY_SECRET: "" };
-const MIN_KEY_LENGTH = 32;
+const MIN_SECRET_LENGTH = 32;
 
 export type Settings = Record<string, string>;
 
@@ -23,10 +23,10 @@ function readVariables(path: string): Settings {
 export function readSettings(): Settings {
   const environment = Object.entries(withValues(process.env)).filter(([name]) => SETTING.test(name));
   const settings = { ...readVariables(".dev.vars"), ...Object.fromEntries(environment) };
-  const length = settings.PATCHBAY_ADMIN_KEY?.length ?? MIN_KEY_LENGTH;
-  if (length < MIN_KEY_LENGTH) {
+  for (const name of Object.keys(SECRET_PREFIXES)) {
+    if ((settings[name]?.length ?? MIN_SECRET_LENGTH) >= MIN_SECRET_LENGTH) continue;
     throw new Failure(
-      `PATCHBAY_ADMIN_KEY has ${length} characters and needs ${MIN_KEY_LENGTH} or more. Unset it to have one generated.`,
+      `${name} needs ${MIN_SECRET_LENGTH} characters or more. Unset it to have one generated.`,
     );
   }
   return settings;
