@@ -1,0 +1,72 @@
+import { cloudflareTest } from "@cloudflare/vitest-plugin";
+import { defineConfig, type TestProjectInlineConfiguration } from "vitest/config";
+import { startLibsql } from "./test/support/libsql.ts";
+
+process.env.WRANGLER_SEND_METRICS = "false";
+process.env.CLOUDFLARE_CF_FETCH_ENABLED = "false";
+
+const settings = {
+  PATCHBAY_ADMIN_KEY: "test-admin-key-0123456789abcdef0123456789",
+  PATCHBAY_SECRET: "test-secret-0123456789abcdef0123456789abc",
+  PATCHBAY_LOCAL: "true",
+};
+
+// Loaded as a few bundles rather than module by module. List here any large package that the Worker imports.
+const prebundled = [
+  "@libsql/client/web",
+  "@modelcontextprotocol/client",
+  "@modelcontextprotocol/server",
+  "@modelcontextprotocol/sdk/client/index.js",
+  "@modelcontextprotocol/sdk/client/streamableHttp.js",
+  "@modelcontextprotocol/sdk/server/index.js",
+  "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js",
+  "@modelcontextprotocol/sdk/types.js",
+  "drizzle-orm",
+  "drizzle-orm/sqlite-core",
+  "drizzle-orm/sqlite-proxy",
+  "fast-check",
+  "hono",
+  "jose",
+  "zod",
+];
+
+/** `storage` is asked once for each runtime, so that each has a database of its own, as it has its own objects. */
+function backEnd(
+  name: string,
+  storage: () => Promise<object>,
+  skip: string[],
+): TestProjectInlineConfiguration {
+  return {
+    plugins: [
+      cloudflareTest(async () => ({
+        wrangler: { configPath: "./wrangler.toml" },
+        // Otherwise workerd prints a native stack for each connection that a test drops on purpose.
+        verbose: false,
+        miniflare: { bindings: { ...settings, ...(await storage()) } },
+      })),
+    ],
+    test: {
+      name,
+      include: ["test/**/*.test.ts"],
+      exclude: ["test/e2e/**", ...skip],
+      setupFiles: ["test/support/file-setup.ts"],
+      // Starting workerd and loading the Worker takes seconds, so files share a runtime and its storage.
+      isolate: false,
+      deps: { optimizer: { ssr: { enabled: true, include: prebundled } } },
+      testTimeout: 30_000,
+      hookTimeout: 30_000,
+      expect: { poll: { timeout: 10_000, interval: 25 } },
+    },
+  };
+}
+
+const libsql = async () => ({ LIBSQL_URL: process.env.TEST_LIBSQL_URL ?? (await startLibsql()).url });
+
+export default defineConfig({
+  test: {
+    globalSetup: ["test/support/global-setup.ts"],
+    // Runtimes must not share a real server's one database.
+    maxWorkers: process.env.TEST_LIBSQL_URL ? 1 : 3,
+    projects: [backEnd("embedded", async () => ({}), []), backEnd("libsql", libsql, ["**/*.unit.test.ts"])],
+  },
+});
