@@ -30,6 +30,8 @@ export interface Runtime {
   fireCron(cron: string): Promise<void>;
   /** Refuses new connections, lets the work in hand finish, and ends workerd. */
   stop(): Promise<void>;
+  /** Ends workerd at once. */
+  kill(): Promise<void>;
 }
 
 /**
@@ -83,9 +85,12 @@ export async function startRuntime({ workers, data, log }: RuntimeOptions): Prom
   const urls = await Promise.all(
     sockets.map(async ({ name }) => (await miniflare.unsafeGetDirectURL(name)).origin),
   );
+  let disposed: Promise<void> | undefined;
+  const kill = () => (disposed ??= miniflare.dispose());
 
   return {
     urls,
+    kill,
     pid: () => spawned.at(-1)?.pid,
     async fireCron(cron) {
       const worker = await miniflare.getWorker(workers[0].name);
@@ -94,12 +99,10 @@ export async function startRuntime({ workers, data, log }: RuntimeOptions): Prom
     },
     async stop() {
       const workerd = spawned.at(-1);
-      let disposed: Promise<void> | undefined;
-      const dispose = () => (disposed ??= miniflare.dispose());
       // Any later, and Miniflare would take the exit for a crash and start workerd again.
-      workerd?.once("exit", dispose);
+      workerd?.once("exit", kill);
       if (workerd && urls[0]) await drain(workerd, urls[0]);
-      await dispose();
+      await kill();
     },
   };
 }

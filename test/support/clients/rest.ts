@@ -1,4 +1,7 @@
 import { env, exports } from "cloudflare:workers";
+import { type Actor, actorOn } from "./actor.ts";
+
+export { type Actor, ok } from "./actor.ts";
 
 export const ORIGIN = "http://localhost:8080";
 
@@ -9,40 +12,8 @@ export function gatewayFetch(url: string | URL, init?: RequestInit): Promise<Res
   return exports.default.fetch(request);
 }
 
-/** REST calls with one key. Each gives `{status, headers, text, body}`, where `body` is the parsed JSON. */
-export function restClient(key: string, extraHeaders: Record<string, string> = {}) {
-  const headers = { authorization: `Bearer ${key}`, ...extraHeaders };
-  const method = (method: string) => async (path: string, input?: unknown) => {
-    const response = await gatewayFetch(path, {
-      method,
-      headers: { "content-type": "application/json", ...headers },
-      body: typeof input === "string" ? input : JSON.stringify(input),
-    });
-    const text = await response.text();
-    const isJson = response.headers.get("content-type")?.includes("json");
-    const body = isJson && text ? JSON.parse(text) : undefined;
-    return { status: response.status, headers: response.headers, text, body };
-  };
-  return {
-    key,
-    headers,
-    get: method("GET"),
-    post: method("POST"),
-    put: method("PUT"),
-    patch: method("PATCH"),
-    delete: method("DELETE"),
-  };
-}
-
-/** Whoever a test acts as. The MCP clients take one too. */
-export type Actor = ReturnType<typeof restClient>;
+export const restClient = (key: string, extraHeaders?: Record<string, string>): Actor =>
+  actorOn({ url: ORIGIN, fetch: gatewayFetch }, key, extraHeaders);
 
 /** The first admin of the operator workspace. */
 export const admin: Actor = restClient(env.PATCHBAY_ADMIN_KEY);
-
-/** The body of a call that has to succeed. */
-export async function ok(reply: ReturnType<Actor["get"]>) {
-  const { status, text, body } = await reply;
-  if (status >= 300) throw new Error(`Expected success, got ${status}: ${text}`);
-  return body;
-}

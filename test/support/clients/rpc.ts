@@ -1,5 +1,5 @@
 import { createParser } from "eventsource-parser";
-import { type Actor, gatewayFetch } from "./rest.ts";
+import type { Actor, Gateway } from "./actor.ts";
 
 export const GENERATIONS = ["2025-11-25", "2026-07-28"] as const;
 export type Generation = (typeof GENERATIONS)[number];
@@ -14,18 +14,25 @@ interface RpcOptions {
   capabilities?: object;
 }
 
+/** All that an MCP client needs of an actor. */
+export type Sender = Pick<Actor, "headers"> & { gateway?: Gateway };
+
+/** A sender that names no gateway is inside workerd, and means the Worker under test. */
+export const gatewayOf = async ({ gateway }: Sender): Promise<Gateway> =>
+  gateway ?? (await import("./rest.ts")).admin.gateway;
+
 type Params = Record<string, unknown>;
 
 /** JSON-RPC with no SDK in between. Use `JSON.rawJSON` for a number that must keep its digits. */
-export function rpcClient(actor: Pick<Actor, "headers">, options: RpcOptions = {}) {
+export function rpcClient(actor: Sender, options: RpcOptions = {}) {
   const { path = "/mcp", generation = "2025-11-25", capabilities = {} } = options;
   const modern = generation === "2026-07-28";
   const sessionHeaders: Record<string, string> = {};
   let lastId = 0;
 
   /** Posts any text or message, and leaves the response unread. */
-  const post = (body: string | object, headers: Record<string, string> = {}, signal?: AbortSignal) =>
-    gatewayFetch(path, {
+  const post = async (body: string | object, headers: Record<string, string> = {}, signal?: AbortSignal) =>
+    (await gatewayOf(actor)).fetch(path, {
       method: "POST",
       signal,
       body: typeof body === "string" ? body : JSON.stringify(body),

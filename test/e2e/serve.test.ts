@@ -1,0 +1,61 @@
+import { statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { listen } from "../support/http/listen.ts";
+import { atEnd, temporaryFolder } from "./support/cleanup.ts";
+import { patchbayCommand, patchbayServe } from "./support/command.ts";
+
+test("generates its secrets once, keeps them private, and shows the same key after a restart", async () => {
+  const data = temporaryFolder();
+  const first = await patchbayServe(["--data", data]);
+  expect((await first.admin.get("/health")).status).toBe(200);
+  expect(first.admin.key).toMatch(/^patchbay_mcp_\S{32,}$/);
+  expect(statSync(join(data, "secrets.env")).mode & 0o777).toBe(0o600);
+  first.signal("SIGTERM");
+  expect((await first.ended).code).toBe(0);
+
+  expect((await patchbayServe(["--data", data])).admin.key).toBe(first.admin.key);
+});
+
+test("leaves no server behind when it is killed outright", async () => {
+  const server = await patchbayServe();
+  server.signalGroup("SIGKILL");
+  await server.ended;
+  await expect(fetch(`${server.url}/health`)).rejects.toThrow();
+});
+
+test("refuses a data folder that is in use, and leaves its owner running", async () => {
+  const data = temporaryFolder();
+  const owner = await patchbayServe(["--data", data]);
+  const { code, output } = await patchbayCommand(["serve", "--port", "0", "--data", data]).ended;
+  expect(code).toBe(1);
+  expect(output).toBe(
+    `error: Another Patchbay is using ${data}. Stop it, or choose another folder with --data.\n`,
+  );
+  expect((await owner.admin.get("/health")).status).toBe(200);
+});
+
+test("refuses a port that is in use", async () => {
+  const other = await listen(() => new Response());
+  atEnd(other.stop);
+  const { port } = new URL(other.url);
+  expect(await patchbayCommand(["serve", "--port", port]).ended).toEqual({
+    code: 1,
+    output: `error: Port ${port} is in use. Choose another with --port.\n`,
+  });
+});
+
+test.for([
+  { args: ["--port", "http"], cause: "A port is a whole number" },
+  { args: ["--port", "65536"], cause: "A port is a whole number" },
+  { args: ["--prot", "1"], cause: "Did you mean --port?" },
+  { args: ["--data", "a-file/data"], cause: "not a directory" },
+  { args: [], env: { PATCHBAY_ADMIN_KEY: "short" }, cause: "PATCHBAY_ADMIN_KEY needs 32 characters" },
+])("says $cause, with no stack", async ({ args, env, cause }) => {
+  const cwd = temporaryFolder();
+  writeFileSync(join(cwd, "a-file"), "");
+  const { code, output } = await patchbayCommand(["serve", ...args], { cwd, env }).ended;
+  expect(code).toBe(1);
+  expect(output).toContain(cause);
+  expect(output).not.toMatch(/^\s+at /m);
+});

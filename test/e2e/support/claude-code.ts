@@ -1,0 +1,86 @@
+import { join } from "node:path";
+import { serve } from "../../support/http/serve.ts";
+import { atEnd, temporaryFolder } from "./cleanup.ts";
+import { ROOT, run } from "./command.ts";
+
+interface ToolUse {
+  name: string;
+  input: object;
+}
+
+/** One streamed Messages API reply, which uses a tool or else ends the turn. */
+function modelReply(use: ToolUse | undefined): Response {
+  const usage = { input_tokens: 1, output_tokens: 1 };
+  const message = {
+    id: `msg_${crypto.randomUUID()}`,
+    role: "assistant",
+    model: "scripted",
+    content: [],
+    usage,
+  };
+  const [content_block, delta] = use
+    ? [
+        { type: "tool_use", id: `toolu_${crypto.randomUUID()}`, name: use.name, input: {} },
+        { type: "input_json_delta", partial_json: JSON.stringify(use.input) },
+      ]
+    : [
+        { type: "text", text: "" },
+        { type: "text_delta", text: "Done." },
+      ];
+  const events = [
+    { type: "message_start", message: { type: "message", ...message } },
+    { type: "content_block_start", index: 0, content_block },
+    { type: "content_block_delta", index: 0, delta },
+    { type: "content_block_stop", index: 0 },
+    { type: "message_delta", delta: { stop_reason: use ? "tool_use" : "end_turn" }, usage },
+    { type: "message_stop" },
+  ];
+  const body = events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join("");
+  return new Response(body, { headers: { "content-type": "text/event-stream" } });
+}
+
+/** The real Claude Code CLI, with a home of its own and no way to reach Anthropic. */
+export function claudeCode() {
+  const home = temporaryFolder();
+  const env = {
+    PATH: `${join(ROOT, "node_modules/.bin")}:${process.env.PATH}`,
+    HOME: home,
+    CLAUDE_CONFIG_DIR: home,
+    ANTHROPIC_API_KEY: "unused",
+    ENABLE_TOOL_SEARCH: "false",
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+  };
+
+  async function succeed(program: string, args: string[], extraEnv = {}): Promise<string> {
+    const { code, output } = await run(program, args, { cwd: home, env: { ...env, ...extraEnv } }).ended;
+    if (code !== 0) throw new Error(`${program} ${args.join(" ")} ended with ${code}:\n${output}`);
+    return output;
+  }
+
+  return {
+    /** Runs a line as a person would type it, such as `claude mcp add ...`, and gives its output. */
+    type: (line: string) => succeed("sh", ["-c", line]),
+
+    /**
+     * One prompt, to a model that uses these tools in order. Gives the tools that Claude Code offered the
+     * model, and the `tool_result` blocks that it sent back.
+     */
+    async converse(uses: ToolUse[]) {
+      const seen = { tools: [] as string[], results: [] as { content: unknown; is_error?: boolean }[] };
+      const model = await serve((_request, { url, body }) => {
+        if (url.pathname !== "/v1/messages") return new Response(null, { status: 404 });
+        const { tools, messages } = JSON.parse(body);
+        if (!tools?.length) return modelReply(undefined);
+        seen.tools = tools.map(({ name }) => name);
+        seen.results = messages
+          .flatMap(({ content }) => content)
+          .filter(({ type }) => type === "tool_result");
+        return modelReply(uses[seen.results.length]);
+      });
+      atEnd(model.stop);
+      const allowed = uses.flatMap(({ name }) => ["--allowedTools", name]);
+      await succeed("claude", ["-p", "Use the tools.", ...allowed], { ANTHROPIC_BASE_URL: model.url });
+      return seen;
+    },
+  };
+}
