@@ -8,3 +8,9 @@ export interface Statement {
 
 /** All that Patchbay asks of a database: run these statements atomically and return each one's rows. */
 export type Exec = (statements: Statement[]) => Promise<Row[][]>;
+
+export interface Storage {
+  main: Exec;
+  /** The call audit is a store of its own, so that its volume never slows an access check. */
+  audit: Exec;
+}

@@ -1,0 +1,51 @@
+import { type Grant, ROLES } from "../../schema/access.ts";
+
+export type Role = (typeof ROLES)[number];
+
+/** The server whose tools are Patchbay's own operations. */
+export const PATCHBAY = { id: "native:patchbay", name: "patchbay" } as const;
+
+/** Whoever a request speaks for. */
+export interface Caller {
+  /** Tells callers apart wherever state is kept for one, such as an upstream session. */
+  id: string;
+  workspace: { id: string; name: string };
+  user: { id: string; name: string };
+  key: { id: string; name: string } | null;
+  role: Role;
+  instanceAdmin: boolean;
+  /** A key made with grants can call those tools and do nothing else. */
+  toolsOnly: boolean;
+  /**
+   * Each layer is a list of grants, and a tool must be covered in every layer: a member's own grants, then a key's,
+   * then a URL's. That is how nothing exceeds whoever created it. An admin has no layer, and so holds everything.
+   */
+  layers: Grant[][];
+  expiresAt: number | null;
+}
+
+export function ranksAtLeast(role: Role, least: Role): boolean {
+  return ROLES.indexOf(role) >= ROLES.indexOf(least);
+}
+
+function covers(grant: Grant, tool: { name: string; group: string }): boolean {
+  if (grant.group === tool.group || (grant.group === "write" && tool.group === "read")) return true;
+  return grant.tools.includes(tool.name);
+}
+
+function everyLayerHas(caller: Caller, serverId: string, fits: (grant: Grant) => boolean): boolean {
+  return caller.layers.every((layer) => layer.some((grant) => grant.serverId === serverId && fits(grant)));
+}
+
+export function holdsTool(caller: Caller, serverId: string, tool: { name: string; group: string }): boolean {
+  return everyLayerHas(caller, serverId, (grant) => covers(grant, tool));
+}
+
+/** Whether the caller holds the server whole, and so also its prompts and resources. */
+export function holdsServer(caller: Caller, serverId: string): boolean {
+  return everyLayerHas(caller, serverId, (grant) => grant.group === "write");
+}
+
+export function holdsPartOf(caller: Caller, serverId: string): boolean {
+  return everyLayerHas(caller, serverId, () => true);
+}

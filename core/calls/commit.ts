@@ -1,0 +1,73 @@
+import { eq, sql } from "drizzle-orm";
+import type { BatchResponse } from "drizzle-orm/batch";
+import { workspaces } from "../../schema/access.ts";
+import { adminEvents } from "../../schema/events.ts";
+import { newId } from "../ids.ts";
+import type { Platform } from "../platform.ts";
+import { batch, everyWorkspace, type Query } from "../storage/database.ts";
+import type { Guard } from "../storage/guard.ts";
+import type { Context } from "./context.ts";
+import { keepLease, LEASE_MS, type Lease, VERSIONS } from "./leases.ts";
+
+export interface Change<Writes extends readonly Query[]> {
+  guards?: Guard[];
+  writes: Writes;
+  /** Which of the things that isolates cache the change outdates. */
+  outdates?: "access" | "directory";
+  /** Whether it outdates them in every workspace, as a change to an instance server does. */
+  everywhere?: boolean;
+  /** Whether it can take access away. It then returns only once no isolate can still act on the old state. */
+  revokes?: boolean;
+}
+
+export interface AdminEvent {
+  action: string;
+  target: string;
+  /** Never a secret. */
+  details?: Record<string, unknown>;
+}
+
+const MOVES = {
+  access: { accessVersion: sql`${workspaces.accessVersion} + 1` },
+  directory: { directoryVersion: sql`${workspaces.directoryVersion} + 1` },
+};
+
+/** Applies a change that nobody asked for, such as the result of a sync. */
+export async function applyChange<const Writes extends readonly Query[]>(
+  platform: Platform,
+  workspaceId: string,
+  { guards, writes, outdates, everywhere, revokes }: Change<Writes>,
+): Promise<BatchResponse<Writes>> {
+  const database = everyWorkspace(platform);
+  if (!outdates) return batch(database, writes, guards);
+  const move = database
+    .update(workspaces)
+    .set(MOVES[outdates])
+    .where(everywhere ? undefined : eq(workspaces.id, workspaceId))
+    .returning({ id: workspaces.id, ...VERSIONS });
+  const readAt = Date.now();
+  const [moved, ...results] = await batch<readonly Query[]>(database, [move, ...writes], guards);
+  for (const { id, ...versions } of moved as (Lease & { id: string })[])
+    keepLease(id, { ...versions, readAt });
+  if (revokes) await scheduler.wait(LEASE_MS);
+  return results as BatchResponse<Writes>;
+}
+
+/** Applies a caller's change, and records it in the same batch. */
+export async function commit<const Writes extends readonly Query[]>(
+  { platform, caller, store }: Context,
+  { event, ...change }: Change<Writes> & { event: AdminEvent },
+): Promise<BatchResponse<Writes>> {
+  const record = store.insert(adminEvents, {
+    ...event,
+    id: newId(),
+    at: Date.now(),
+    userId: caller.user.id,
+    userName: caller.user.name,
+    keyId: caller.key?.id,
+    keyName: caller.key?.name,
+  });
+  const writes: Query[] = [...change.writes, record];
+  const results = await applyChange(platform, caller.workspace.id, { ...change, writes });
+  return results.slice(0, -1) as BatchResponse<Writes>;
+}

@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { SLUG } from "../ids.ts";
+
+export const slug = z
+  .string()
+  .regex(
+    SLUG,
+    "Use 3 to 64 lower-case letters, digits or hyphens, starting with a letter and not ending in a hyphen",
+  );
+
+export const label = z.string().trim().min(1).max(100);
+export const prose = z.string().trim().max(2000);
+export const timestamp = z.iso.datetime({ offset: true });
+export const done = z.object({ ok: z.literal(true) });
+export const DONE = { ok: true } as const;
+
+export const httpUrl = z
+  .string()
+  .trim()
+  .max(2000)
+  .pipe(
+    z.url({
+      protocol: /^https?$/,
+      error: "Give an address that starts with http:// or https://",
+      abort: true,
+    }),
+  )
+  .refine((url) => {
+    const { username, password } = new URL(url);
+    return !username && !password;
+  }, "Keep the user and password out of the address: store them as a credential");
+
+export function toTimestamp(time: number): string;
+export function toTimestamp(time: number | null | undefined): string | null;
+export function toTimestamp(time: number | null | undefined): string | null {
+  return typeof time === "number" ? new Date(time).toISOString() : null;
+}
+
+export const paging = {
+  limit: z.int().min(1).max(1000).default(100),
+  cursor: z.string().max(500).optional().describe("The `next_cursor` of the page before"),
+};
+
+export const nextCursor = z.string().nullable();
+
+/** Cuts a page from rows that were read with a limit one higher than the page's. */
+export function pageOf<Row>(
+  rows: Row[],
+  limit: number,
+  cursorOf: (row: Row) => string,
+): { rows: Row[]; next_cursor: string | null } {
+  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  return { rows: rows.slice(0, limit), next_cursor: last === undefined ? null : cursorOf(last) };
+}

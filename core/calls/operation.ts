@@ -1,0 +1,38 @@
+import type { z } from "zod";
+import type { Context } from "./context.ts";
+
+export type Route = `${"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} /api/${string}`;
+
+/**
+ * One thing that a caller can do. The REST route, the OpenAPI document and the MCP tool are all derived from this.
+ */
+export interface Operation<
+  Input extends z.ZodObject = z.ZodObject,
+  Output extends z.ZodType = z.ZodType,
+  Target = unknown,
+> {
+  name: string;
+  description: string;
+  /** The least that a caller must be. */
+  access: "member" | "admin" | "instance-admin";
+  /** `read`, `write`, or a named group, whose tools are granted one by one only. */
+  group: "read" | "write" | (string & {});
+  /** Parameters in the path, written `:name`, are fields of the input. */
+  route: Route;
+  /** Whether REST answers 201. */
+  creates?: true;
+  /** Whether it is also a tool of the `patchbay` server. */
+  tool?: true;
+  /** Unknown fields are refused: a misspelt `grants` must not make a key that holds everything. */
+  input: Input;
+  output: Output;
+  /** Loads what the operation acts on, and throws unless this caller may act on it. */
+  target?(context: Context, input: z.output<Input>): Promise<Target>;
+  handler(context: Context, input: z.output<Input>, target: Target): Promise<z.input<Output>>;
+}
+
+export function operation<Input extends z.ZodObject, Output extends z.ZodType, Target = undefined>(
+  declaration: Operation<Input, Output, Target>,
+): Operation<Input, Output, Target> {
+  return { ...declaration, input: declaration.input.strict() as Input };
+}

@@ -1,0 +1,67 @@
+import type { z } from "zod";
+import { Failure } from "../failure.ts";
+import { type Caller, holdsTool, PATCHBAY, ranksAtLeast } from "./caller.ts";
+import type { Context } from "./context.ts";
+import type { Operation } from "./operation.ts";
+import type { Verdict } from "./record.ts";
+import { travel } from "./road.ts";
+
+/** Why this caller may not use the operation at all, whatever its target. */
+export function reasonToRefuse(caller: Caller, operation: Operation): string | undefined {
+  if (operation.tool ? !holdsTool(caller, PATCHBAY.id, operation) : caller.toolsOnly) {
+    return "This key holds only the tools that it was granted. Use a key that was made without grants.";
+  }
+  if (operation.access === "instance-admin" && !caller.instanceAdmin) {
+    return "Only an admin of the operator workspace may do this.";
+  }
+  if (operation.access === "admin" && !ranksAtLeast(caller.role, "admin")) {
+    return "Only an admin of this workspace may do this.";
+  }
+  return undefined;
+}
+
+function parseInput(operation: Operation, input: unknown): Record<string, unknown> {
+  const parsed = operation.input.safeParse(input, {
+    error: (issue) => (issue.input === undefined ? "Required" : undefined),
+  });
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.map(({ path, message }) => [path.join(".") || "input", message]);
+  const message = problems.map((problem) => problem.join(": ")).join("; ");
+  throw new Failure("invalid_input", message, Object.fromEntries(problems));
+}
+
+/** The stretch of the road that every operation runs, once the caller's right to it is established. */
+export async function runOperation(
+  context: Context,
+  operation: Operation,
+  unchecked: unknown,
+): Promise<unknown> {
+  const input = parseInput(operation, unchecked);
+  return operation.handler(context, input, await operation.target?.(context, input));
+}
+
+const judgeOutput = (output: unknown): Verdict => ({ outcome: "success", summary: JSON.stringify(output) });
+
+/** Calls an operation by the road. REST and the console come through here. */
+export function perform<Input extends z.ZodObject, Output extends z.ZodType, Target>(
+  context: Context,
+  declared: Operation<Input, Output, Target>,
+  input: unknown,
+): Promise<z.input<Output>> {
+  const operation = declared as unknown as Operation;
+  const place = { server: PATCHBAY, name: operation.name };
+  return travel<z.input<Output>>(context, {
+    method: "operation",
+    // An administrative input can be a secret under any name, so a refusal keeps none of it.
+    arguments: operation.tool ? input : {},
+    resolve({ caller }) {
+      const reason = reasonToRefuse(caller, operation);
+      if (reason) return { ...place, refusal: new Failure("access_denied", reason) };
+      return {
+        ...place,
+        run: (current) => runOperation(current, operation, input) as Promise<z.input<Output>>,
+        judge: operation.tool && judgeOutput,
+      };
+    },
+  });
+}

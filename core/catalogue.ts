@@ -1,0 +1,21 @@
+import { keyOperations } from "./access/key-operations.ts";
+import { userOperations } from "./access/user-operations.ts";
+import { workspaceOperations } from "./access/workspace-operations.ts";
+import type { Operation } from "./calls/operation.ts";
+import { instanceOperations } from "./instance/operations.ts";
+import { inspectionOperations } from "./registry/inspection-operations.ts";
+import { registrationOperations } from "./registry/registration-operations.ts";
+import { editTool } from "./registry/tool-operations.ts";
+import { vaultOperations } from "./vault/operations.ts";
+
+/** Everything that a caller can do. Entry points load this lazily, which keeps the Worker's start-up short. */
+export const operations: readonly Operation[] = [
+  ...workspaceOperations,
+  ...userOperations,
+  ...keyOperations,
+  ...vaultOperations,
+  ...inspectionOperations,
+  ...registrationOperations,
+  editTool,
+  ...instanceOperations,
+];

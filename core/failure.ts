@@ -1,0 +1,67 @@
+/** Every way in which Patchbay itself can fail a request, with the HTTP status that REST gives it. */
+const STATUS = {
+  invalid_input: 400,
+  unauthenticated: 401,
+  access_denied: 403,
+  not_found: 404,
+  /** A tool, prompt or resource that does not exist, or that the caller may not see. */
+  unknown_name: 404,
+  conflict: 409,
+  too_large: 413,
+  credential_unusable: 424,
+  cancelled: 499,
+  internal: 500,
+  upstream_unreachable: 502,
+  upstream_unauthorized: 502,
+  upstream_needs_oauth: 502,
+  upstream_blocked: 502,
+  upstream_rejected: 502,
+  upstream_session_expired: 502,
+  upstream_invalid: 502,
+  outcome_unknown: 502,
+  unavailable: 503,
+  timeout: 504,
+} as const;
+
+export type FailureCode = keyof typeof STATUS;
+
+/** The one error class. Its message is shown to the caller, so it says what to do next and holds no secret. */
+export class Failure extends Error {
+  override readonly name = "Failure";
+  readonly code: FailureCode;
+  /** What is wrong with each input field, for forms. */
+  readonly fields: Record<string, string> | undefined;
+
+  constructor(code: FailureCode, message: string, fields?: Record<string, string>) {
+    super(message);
+    this.code = code;
+    this.fields = fields;
+  }
+
+  get status(): number {
+    return STATUS[this.code];
+  }
+
+  toJSON(): Record<string, unknown> {
+    if (this.code === "access_denied") return { error: "Access denied", reason: this.message };
+    return { error: this.message, code: this.code, fields: this.fields };
+  }
+}
+
+export function invalidField(field: string, problem: string, code: FailureCode = "invalid_input"): Failure {
+  return new Failure(code, `${field}: ${problem}`, { [field]: problem });
+}
+
+/** Finds the failure in anything thrown. What is not one is a bug: it is logged, and the caller learns no details. */
+export function toFailure(thrown: unknown): Failure {
+  for (let error = thrown; error instanceof Error; error = error.cause) {
+    if (error instanceof Failure) return error;
+    // An error thrown by a Durable Object keeps its properties but not its class.
+    if (error.name === "Failure") {
+      const { code, message, fields } = error as Failure;
+      return new Failure(code, message, fields);
+    }
+  }
+  console.error("Unexpected error", thrown);
+  return new Failure("internal", "Patchbay hit an unexpected error. The Worker's log has the details.");
+}

@@ -1,0 +1,19 @@
+import { createHash, randomBytes } from "node:crypto";
+
+/** The name of a server or a workspace. */
+export const SLUG = /^[a-z][a-z0-9-]{1,62}[a-z0-9]$/;
+
+/** A unique id that sorts by the time it was made. */
+export function newId(): string {
+  const random = crypto.randomUUID();
+  return Date.now().toString(36).padStart(9, "0") + random.slice(0, 8) + random.slice(-8);
+}
+
+/** A bearer secret with 256 random bits. Only its digest is stored. */
+export function newToken(prefix: string): string {
+  return prefix + randomBytes(32).toString("base64url");
+}
+
+export function digest(text: string): string {
+  return createHash("sha256").update(text).digest("hex");
+}

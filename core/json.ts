@@ -1,0 +1,34 @@
+export type JsonObject = Record<string, unknown>;
+
+declare global {
+  interface JSON {
+    rawJSON(text: string): { rawJSON: string };
+    isRawJSON(value: unknown): value is { rawJSON: string };
+  }
+}
+
+/** Numbers that JavaScript might write differently: long ones, fractions, exponents and minus zero. */
+const DELICATE_NUMBER = /[:,[]\s*(-?\d+[.eE][\d.eE+-]+|-?\d{16}[\d.eE+-]*|-0)/g;
+
+function keepNumberText(_key: string, value: unknown, context?: { source: string }): unknown {
+  if (typeof value !== "number" || !context || String(value) === context.source) return value;
+  return JSON.rawJSON(context.source);
+}
+
+/** Parses JSON so that `JSON.stringify` writes every number back as it came, 9007199254740993 and 1.0 included. */
+export function parseJson(text: string): unknown {
+  // A reviver makes parsing ten times slower, so it runs only when some number needs it.
+  for (const [, number] of text.matchAll(DELICATE_NUMBER)) {
+    if (String(Number(number)) !== number) return JSON.parse(text, keepNumberText);
+  }
+  return JSON.parse(text);
+}
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !JSON.isRawJSON(value);
+}
+
+/** The value if it is an object, else an empty one: for reading optional members of outside JSON. */
+export function asObject(value: unknown): JsonObject {
+  return isObject(value) ? value : {};
+}

@@ -1,0 +1,17 @@
+import type { Operation } from "./calls/operation.ts";
+import type { CallStart, Verdict } from "./calls/record.ts";
+import type { Settings } from "./settings.ts";
+import type { Storage } from "./storage/port.ts";
+import type { SessionKeeper } from "./upstream/session.ts";
+
+/** What the runtime lends to `core` for the length of one request, cron run or alarm. */
+export interface Platform extends Storage {
+  settings: Settings;
+  /** Keeps the invocation alive until work that outlasts the reply is done. */
+  defer(work: Promise<unknown>): void;
+  /** Starts a call's audit row, and returns the function that completes it. */
+  recordCall(call: CallStart): (verdict: Verdict) => void;
+  /** Every declared operation, loaded on first use. */
+  operations(): Promise<readonly Operation[]>;
+  upstreamSession(name: string): SessionKeeper;
+}

@@ -1,0 +1,20 @@
+CREATE TABLE `calls` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`called_at` integer NOT NULL,
+	`duration_ms` integer,
+	`server_id` text,
+	`server_name` text,
+	`method` text NOT NULL,
+	`tool_name` text NOT NULL,
+	`user_id` text NOT NULL,
+	`user_name` text NOT NULL,
+	`key_id` text,
+	`key_name` text,
+	`agent_id` text,
+	`client` text,
+	`arguments_json` text NOT NULL,
+	`result_summary` text,
+	`outcome` text NOT NULL,
+	`error_message` text
+);

@@ -1,0 +1,17 @@
+import auditTables from "./audit/0000_tables.sql";
+import mainTables from "./main/0000_tables.sql";
+import operator from "./main/0001_operator.sql";
+
+export interface Migration {
+  name: string;
+  sql: string;
+}
+
+/** Append only. `npm run migration:main` and `npm run migration:audit` write the next file from the tables. */
+export const MIGRATIONS: Record<"main" | "audit", Migration[]> = {
+  main: [
+    { name: "main/0000_tables", sql: mainTables },
+    { name: "main/0001_operator", sql: operator },
+  ],
+  audit: [{ name: "audit/0000_tables", sql: auditTables }],
+};

@@ -1,0 +1,141 @@
+CREATE TABLE `keys` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`user_id` text NOT NULL,
+	`name` text NOT NULL,
+	`description` text,
+	`scope` text NOT NULL,
+	`digest` text NOT NULL,
+	`prefix` text NOT NULL,
+	`grants` text,
+	`created_at` integer NOT NULL,
+	`expires_at` integer,
+	`revoked_at` integer,
+	`last_used_at` integer,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`user_id`) REFERENCES `users`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `keys_digest_unique` ON `keys` (`digest`);--> statement-breakpoint
+CREATE INDEX `keys_workspace` ON `keys` (`workspace_id`,`id`);--> statement-breakpoint
+CREATE INDEX `keys_user` ON `keys` (`user_id`,`id`);--> statement-breakpoint
+CREATE TABLE `preferences` (
+	`workspace_id` text NOT NULL,
+	`name` text NOT NULL,
+	`value` text NOT NULL,
+	PRIMARY KEY(`workspace_id`, `name`),
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE TABLE `users` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`email` text,
+	`name` text,
+	`role` text NOT NULL,
+	`grants` text NOT NULL,
+	`created_at` integer NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `users_email` ON `users` (`email`,`workspace_id`);--> statement-breakpoint
+CREATE INDEX `users_workspace` ON `users` (`workspace_id`,`id`);--> statement-breakpoint
+CREATE TABLE `workspaces` (
+	`id` text PRIMARY KEY NOT NULL,
+	`name` text NOT NULL,
+	`access_version` integer DEFAULT 0 NOT NULL,
+	`directory_version` integer DEFAULT 0 NOT NULL,
+	`created_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `workspaces_name_unique` ON `workspaces` (`name`);--> statement-breakpoint
+CREATE TABLE `admin_events` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`at` integer NOT NULL,
+	`action` text NOT NULL,
+	`target` text NOT NULL,
+	`details` text,
+	`user_id` text NOT NULL,
+	`user_name` text NOT NULL,
+	`key_id` text,
+	`key_name` text,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE INDEX `admin_events_workspace` ON `admin_events` (`workspace_id`,`id`);--> statement-breakpoint
+CREATE TABLE `entries` (
+	`server_id` text NOT NULL,
+	`holder` text NOT NULL,
+	`kind` text NOT NULL,
+	`name` text NOT NULL,
+	`definition` text NOT NULL,
+	`problem` text,
+	PRIMARY KEY(`server_id`, `holder`, `kind`, `name`)
+);
+--> statement-breakpoint
+CREATE TABLE `listings` (
+	`server_id` text NOT NULL,
+	`holder` text NOT NULL,
+	`workspace_id` text NOT NULL,
+	`health` text NOT NULL,
+	`health_reason` text,
+	`checked_at` integer NOT NULL,
+	`synced_at` integer,
+	`sync_error` text,
+	`revision` integer DEFAULT 0 NOT NULL,
+	`digest` text,
+	`bytes` integer DEFAULT 0 NOT NULL,
+	`transport` text,
+	`protocol_version` text,
+	`capabilities` text,
+	`instructions` text,
+	`warnings` text,
+	PRIMARY KEY(`server_id`, `holder`),
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE INDEX `listings_workspace` ON `listings` (`workspace_id`);--> statement-breakpoint
+CREATE TABLE `servers` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`name` text NOT NULL,
+	`scope` text NOT NULL,
+	`url` text NOT NULL,
+	`description` text,
+	`enabled` integer NOT NULL,
+	`credential` text,
+	`header_template` text,
+	`timeout_ms` integer NOT NULL,
+	`created_at` integer NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `servers_name` ON `servers` (`workspace_id`,`name`);--> statement-breakpoint
+CREATE INDEX `servers_scope` ON `servers` (`scope`);--> statement-breakpoint
+CREATE TABLE `tool_settings` (
+	`server_id` text NOT NULL,
+	`name` text NOT NULL,
+	`published_name` text NOT NULL,
+	`read_only` integer NOT NULL,
+	`alias` text,
+	`description` text,
+	`hidden` integer DEFAULT false NOT NULL,
+	PRIMARY KEY(`server_id`, `name`)
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `tool_settings_published` ON `tool_settings` (`server_id`,`published_name`);--> statement-breakpoint
+CREATE TABLE `credentials` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`name` text NOT NULL,
+	`type` text NOT NULL,
+	`field_names` text NOT NULL,
+	`sealed` text NOT NULL,
+	`origin` text,
+	`created_at` integer NOT NULL,
+	`updated_at` integer NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `credentials_name` ON `credentials` (`workspace_id`,`name`);

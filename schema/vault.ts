@@ -1,0 +1,22 @@
+import { integer, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
+import { workspaceId } from "./access.ts";
+
+export const CREDENTIAL_TYPES = ["bearer", "basic", "header", "query"] as const;
+
+export const credentials = sqliteTable(
+  "credentials",
+  {
+    id: text("id").primaryKey(),
+    workspaceId: workspaceId(),
+    name: text("name").notNull(),
+    type: text("type", { enum: CREDENTIAL_TYPES }).notNull(),
+    fieldNames: text("field_names", { mode: "json" }).$type<string[]>().notNull(),
+    /** The fields, as a JWE that opens only for this row. */
+    sealed: text("sealed").notNull(),
+    /** The only origin that may receive the credential. Null until it is first attached. */
+    origin: text("origin"),
+    createdAt: integer("created_at").notNull(),
+    updatedAt: integer("updated_at").notNull(),
+  },
+  (table) => [uniqueIndex("credentials_name").on(table.workspaceId, table.name)],
+);
