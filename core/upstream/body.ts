@@ -1,0 +1,103 @@
+import { type SsePiece, sseReader } from "../protocol/sse.ts";
+import { chunkMasker, masked } from "./mask.ts";
+import { type Upstream, upstreamFailure } from "./upstream.ts";
+
+export const MEGABYTE = 1024 * 1024;
+/** The most that a server may send in answer to one request. */
+const MAX_REPLY_BYTES = 32 * MEGABYTE;
+/** A message up to this size is read whole; a larger result is passed on as it arrives. */
+export const SMALL_MESSAGE = 256 * 1024;
+const LINGER_MS = 250;
+
+/** The messages in a response, whether JSON or SSE, as pieces of text with the credential masked. */
+export interface Body {
+  next(): Promise<SsePiece | undefined>;
+  close(): void;
+}
+
+function wholeBody(upstream: Upstream, response: Response): Body {
+  let reads = 0;
+  return {
+    async next() {
+      reads += 1;
+      if (reads === 1) return { data: masked(await response.text().catch(dropped(upstream)), upstream.mask) };
+      return reads === 2 ? { end: "message" } : undefined;
+    },
+    close() {},
+  };
+}
+
+export function dropped(upstream: Upstream): () => never {
+  return () => {
+    throw upstreamFailure(
+      upstream,
+      "outcome_unknown",
+      "dropped the connection before it had answered. The outcome is unknown: the call may have run, so it was not sent again. Check before repeating it.",
+    );
+  };
+}
+
+export function isEventStream(response: Response): boolean {
+  return /^text\/event-stream/i.test(response.headers.get("content-type") ?? "");
+}
+
+export function readBody(upstream: Upstream, response: Response, maxBytes = MAX_REPLY_BYTES): Body {
+  const events = isEventStream(response) && sseReader();
+  const length = Number(response.headers.get("content-length") ?? Number.NaN);
+  const small = length <= SMALL_MESSAGE && !response.headers.has("content-encoding");
+  if (!response.body || (small && !events)) return wholeBody(upstream, response);
+
+  const reader = response.body.getReader();
+  const decoder = new TextDecoder();
+  const mask = chunkMasker(upstream.mask);
+  let pieces: SsePiece[] = [];
+  let bytes = 0;
+  let ended = false;
+  const cancel = (): Promise<void> => reader.cancel().catch(() => {});
+
+  return {
+    async next() {
+      while (pieces.length === 0 && !ended) {
+        const { value, done } = await reader.read().catch(dropped(upstream));
+        ended = done;
+        bytes += value?.byteLength ?? 0;
+        if (bytes > maxBytes) {
+          throw upstreamFailure(
+            upstream,
+            "too_large",
+            `sent more than ${maxBytes / MEGABYTE} MB. Ask it for less.`,
+          );
+        }
+        const text = mask(decoder.decode(value, { stream: !done }), done);
+        pieces = events ? events(text) : [{ data: text }];
+        if (done && !events) pieces.push({ end: "message" });
+      }
+      return pieces.shift();
+    },
+    // A stream usually ends right after the answer. Reading that end keeps the connection for the next call.
+    close() {
+      if (ended) return;
+      const timer = setTimeout(cancel, LINGER_MS);
+      reader
+        .read()
+        .then(({ done }) => (done ? undefined : cancel()), cancel)
+        .finally(() => clearTimeout(timer));
+    },
+  };
+}
+
+/** Reads on until the message ends or has outgrown `limit`. `type` is set once it has ended. */
+export async function readMessage(
+  body: Body,
+  limit: number,
+  start = "",
+): Promise<{ text: string; type?: string } | undefined> {
+  let text = start;
+  while (text.length <= limit) {
+    const piece = await body.next();
+    if (!piece) return undefined;
+    if ("end" in piece) return { text, type: piece.end };
+    text += piece.data;
+  }
+  return { text };
+}

@@ -1,0 +1,10 @@
+import { HEADER_TOKEN } from "../protocol/mirror.ts";
+
+const RESERVED =
+  /^(host|accept|connection|upgrade|content-(type|length|encoding)|transfer-encoding|mcp-(session-id|protocol-version|method|name|param-.*))$/i;
+
+/** Why a credential may not set a header of this name. */
+export function headerNameProblem(name: string): string | undefined {
+  if (!HEADER_TOKEN.test(name)) return "a header's name can hold only letters, digits, hyphens and the like";
+  return RESERVED.test(name) ? `Patchbay sets the header "${name}" itself` : undefined;
+}

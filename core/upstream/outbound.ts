@@ -1,0 +1,21 @@
+const MAX_REDIRECTS = 3;
+
+export interface OutboundRequest {
+  method: string;
+  headers: Record<string, string>;
+  body?: string;
+  signal: AbortSignal;
+}
+
+/**
+ * Every request that Patchbay makes to the outside. A redirect is followed only if it keeps the method and stays on
+ * the origin, since following others would hand the credential to whoever is named. Any other is returned.
+ */
+export async function outbound(url: string, request: OutboundRequest, redirects = 0): Promise<Response> {
+  const response = await fetch(url, { ...request, redirect: "manual" });
+  if ((response.status !== 307 && response.status !== 308) || redirects === MAX_REDIRECTS) return response;
+  const next = URL.parse(response.headers.get("location") ?? "", url);
+  if (next?.origin !== new URL(url).origin) return response;
+  await response.body?.cancel();
+  return outbound(next.href, request, redirects + 1);
+}

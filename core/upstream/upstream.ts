@@ -1,0 +1,42 @@
+import { Failure, type FailureCode } from "../failure.ts";
+import type { Mask } from "./mask.ts";
+
+/** All that it takes to talk to a server. It holds the credential in the clear, so it is never stored or logged. */
+export interface Upstream {
+  name: string;
+  url: string;
+  headers: Record<string, string>;
+  /** The name of the credential in `headers` or `url`. */
+  credential: string | null;
+  mask: Mask | undefined;
+}
+
+/** What was agreed with a server: a protocol version, and a session if it keeps them. */
+export interface Link {
+  version: string;
+  sessionId: string | null;
+}
+
+export function upstreamFailure(upstream: Upstream, code: FailureCode, predicate: string): Failure {
+  return new Failure(code, `The server "${upstream.name}" ${predicate}`);
+}
+
+/** Gives `work` a signal that aborts, with a failure that names the server, when the time is up. */
+export async function within<Value>(
+  upstream: Upstream,
+  timeoutMs: number,
+  work: (controller: AbortController) => Promise<Value>,
+): Promise<Value> {
+  const controller = new AbortController();
+  const timer = setTimeout(
+    () => controller.abort(upstreamFailure(upstream, "timeout", `did not answer within ${timeoutMs} ms.`)),
+    timeoutMs,
+  );
+  try {
+    return await work(controller);
+  } catch (error) {
+    throw controller.signal.aborted ? controller.signal.reason : error;
+  } finally {
+    clearTimeout(timer);
+  }
+}
