@@ -1,0 +1,42 @@
+import { Failure } from "../failure.ts";
+
+/** A grant as people write it: `github`, `board@write`, `board@write+boards_list`, `docs@search+fetch`. */
+export interface WrittenGrant {
+  server: string;
+  /** A server with no suffix means `write`, which includes `read`. */
+  group: "read" | "write" | null;
+  tools: string[];
+}
+
+const isGroup = (word: string | undefined): word is "read" | "write" => word === "read" || word === "write";
+
+// A tool's name can hold anything, so the characters that the grammar uses are percent-encoded in it.
+const encodeTool = (tool: string): string => tool.replace(/[%+,\s]/g, encodeURIComponent);
+const decodeTool = (word: string): string =>
+  word.replace(/(%[0-9a-f]{2})+/gi, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString());
+
+export function parseGrant(text: string): WrittenGrant {
+  const invalid = (problem: string): Failure =>
+    new Failure("invalid_input", `The grant "${text}" ${problem}`, { grants: `"${text}" ${problem}` });
+  const [, server = "", suffix] = /^([^@]*)(?:@(.*))?$/s.exec(text.trim()) ?? [];
+  if (!/^[a-z0-9-]+$/.test(server)) {
+    throw invalid(
+      'must start with a server\'s name, as in "github", "github@read" or "github@search+fetch".',
+    );
+  }
+  if (suffix === undefined) return { server, group: "write", tools: [] };
+  if (suffix.includes(",")) throw invalid('has a comma. Tools are joined with "+".');
+
+  const [first, ...rest] = suffix.split("+").map((word) => word.trim());
+  // An empty first word is how a tool that is itself called "read" or "write" is named.
+  const words = isGroup(first) || (first === "" && rest.length > 0) ? rest : [first ?? "", ...rest];
+  if (words.includes("")) throw invalid('lacks a group or a tool after "@" or "+".');
+  return { server, group: isGroup(first) ? first : null, tools: [...new Set(words.map(decodeTool))] };
+}
+
+/** The shortest text that `parseGrant` reads back as the same grant. */
+export function formatGrant({ server, group, tools }: WrittenGrant): string {
+  if (group === "write" && tools.length === 0) return server;
+  const lead = group ? [group] : isGroup(tools[0]) ? [""] : [];
+  return `${server}@${[...lead, ...tools.map(encodeTool)].join("+")}`;
+}

@@ -1,0 +1,51 @@
+import { and, eq } from "drizzle-orm";
+import { entries, toolSettings } from "../../schema/registry.ts";
+import type { Platform } from "../platform.ts";
+import { batch, everyWorkspace } from "../storage/database.ts";
+import { MEGABYTE } from "../upstream/body.ts";
+import type { Server } from "./servers.ts";
+
+/** libSQL refuses to send a response of over 10 MB. */
+const BYTES_PER_READ = 4 * MEGABYTE;
+
+export type StoredEntry = typeof entries.$inferSelect & { settings: typeof toolSettings.$inferSelect | null };
+
+function inReads(all: Server[]): Server[][] {
+  let bytes = 0;
+  const reads = Map.groupBy(all, ({ listing }) => {
+    bytes += listing?.bytes ?? 0;
+    return Math.floor(bytes / BYTES_PER_READ);
+  });
+  return [...reads.values()];
+}
+
+/** The entries of each server's listing, in a stable order, with the settings of those that are tools. */
+export async function readContents(platform: Platform, all: Server[]): Promise<Map<Server, StoredEntry[]>> {
+  const database = everyWorkspace(platform);
+  const settingsOfTool = and(
+    eq(entries.kind, "tool"),
+    eq(toolSettings.serverId, entries.serverId),
+    eq(toolSettings.name, entries.name),
+  );
+  const contents = new Map<Server, StoredEntry[]>();
+  for (const some of inReads(all)) {
+    const results = await batch(
+      database,
+      some.map(({ registration, holder }) =>
+        database
+          .select()
+          .from(entries)
+          .leftJoin(toolSettings, settingsOfTool)
+          .where(and(eq(entries.serverId, registration.id), eq(entries.holder, holder)))
+          .orderBy(entries.kind, entries.name),
+      ),
+    );
+    for (const [index, server] of some.entries()) {
+      contents.set(
+        server,
+        results[index]?.map((row) => ({ ...row.entries, settings: row.tool_settings })) ?? [],
+      );
+    }
+  }
+  return contents;
+}

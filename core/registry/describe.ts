@@ -1,0 +1,150 @@
+import { z } from "zod";
+import { HEALTH, SERVER_SCOPES, TRANSPORTS } from "../../schema/registry.ts";
+import type { Caller } from "../calls/caller.ts";
+import type { Context } from "../calls/context.ts";
+import { timestamp, toTimestamp } from "../calls/fields.ts";
+import { Failure } from "../failure.ts";
+import { asObject, parseJson } from "../json.ts";
+import { MODERN } from "../protocol/revisions.ts";
+import { readContents, type StoredEntry } from "./contents.ts";
+import { isMarkedReadOnly } from "./reconcile.ts";
+import { readServers, type Server } from "./servers.ts";
+
+const text = z.string().nullable();
+
+export const protocolView = z.object({
+  transport: z.enum(TRANSPORTS).nullable(),
+  protocol_version: text,
+  generation: z.enum(["2025", "2026"]).nullable(),
+});
+
+export const serverView = z.object({
+  id: z.string(),
+  name: z.string(),
+  origin: z.enum(["registered", "env"]),
+  scope: z.enum(SERVER_SCOPES),
+  editable: z.boolean(),
+  description: text,
+  enabled: z.boolean(),
+  credential: text,
+  timeout_ms: z.int(),
+  synced_at: timestamp.nullable(),
+  ...protocolView.shape,
+  // An instance server shows these to the operator workspace only.
+  url: z.string().optional(),
+  header_template: text.optional(),
+  health: z.enum(HEALTH).nullable().optional(),
+  health_reason: text.optional(),
+  checked_at: timestamp.nullable().optional(),
+  sync_error: text.optional(),
+  warnings: z.array(z.string()).optional(),
+});
+
+export const toolView = z.object({
+  name: z.string(),
+  published_name: z.string().describe("The tool's name on /mcp"),
+  alias: text,
+  description: text,
+  hidden: z.boolean(),
+  group: z.enum(["read", "write"]),
+  read_only_unreviewed: z
+    .boolean()
+    .describe("The server now marks the tool read-only, which no admin has accepted"),
+  held_back: text.describe("Why callers do not get the tool"),
+  input_schema: z.unknown(),
+});
+
+export const serverDetail = serverView.extend({ tool_count: z.int(), tools: z.array(toolView) });
+
+export function describeProtocol(
+  transport: (typeof TRANSPORTS)[number] | null = null,
+  version: string | null = null,
+): z.input<typeof protocolView> {
+  return {
+    transport,
+    protocol_version: version,
+    generation: version ? (version === MODERN ? "2026" : "2025") : null,
+  };
+}
+
+/** Whether the caller's workspace is the one that runs the server. */
+export function manages(caller: Caller, { registration }: Server): boolean {
+  return registration.workspaceId === caller.workspace.id;
+}
+
+export function describeServer(caller: Caller, server: Server): z.input<typeof serverView> {
+  const { registration, listing } = server;
+  const { id, name, origin, scope, description, enabled, credential } = registration;
+  const shown = {
+    ...{ id, name, origin, scope, description, enabled, credential },
+    editable: manages(caller, server) && origin === "registered",
+    timeout_ms: registration.timeoutMs,
+    synced_at: toTimestamp(listing?.syncedAt),
+    ...describeProtocol(listing?.transport, listing?.protocolVersion),
+  };
+  if (!manages(caller, server)) return shown;
+  return {
+    ...shown,
+    url: registration.url,
+    header_template: registration.headerTemplate,
+    health: listing?.health ?? null,
+    health_reason: listing?.healthReason ?? null,
+    checked_at: toTimestamp(listing?.checkedAt),
+    sync_error: listing?.syncError ?? null,
+    warnings: listing?.warnings ?? [],
+  };
+}
+
+export function describeTools(entries: StoredEntry[]): z.input<typeof toolView>[] {
+  return entries.flatMap(({ name, definition, problem, settings }) => {
+    if (!settings) return [];
+    const { description, inputSchema } = asObject(parseJson(definition));
+    return {
+      name,
+      published_name: settings.publishedName,
+      alias: settings.alias,
+      description: settings.description ?? (typeof description === "string" ? description : null),
+      hidden: settings.hidden,
+      group: settings.readOnly ? "read" : "write",
+      read_only_unreviewed: !settings.readOnly && isMarkedReadOnly(definition),
+      held_back: problem,
+      input_schema: inputSchema,
+    };
+  });
+}
+
+export const noSuchServer = (name: string): Failure =>
+  new Failure("not_found", `There is no server "${name}".`);
+
+/** The target of operations that any admin who has the server may use. */
+export async function visibleServer(
+  { platform, caller }: Context,
+  { name }: { name: string },
+): Promise<Server> {
+  const found = await readServers(platform, caller.workspace.id);
+  const server = found.find(({ registration }) => registration.name === name);
+  if (!server) throw noSuchServer(name);
+  return server;
+}
+
+/** The target of operations that change a server for all who have it. */
+export async function managedServer(context: Context, input: { name: string }): Promise<Server> {
+  const server = await visibleServer(context, input);
+  if (manages(context.caller, server)) return server;
+  throw new Failure(
+    "access_denied",
+    `"${input.name}" belongs to the instance. Only an admin of the operator workspace may change it.`,
+  );
+}
+
+export async function entriesOf({ platform }: Context, server: Server): Promise<StoredEntry[]> {
+  return (await readContents(platform, [server])).get(server) ?? [];
+}
+
+export async function describeInFull(
+  context: Context,
+  server: Server,
+): Promise<z.input<typeof serverDetail>> {
+  const tools = describeTools(await entriesOf(context, server));
+  return { ...describeServer(context.caller, server), tool_count: tools.length, tools };
+}

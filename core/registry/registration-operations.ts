@@ -1,0 +1,219 @@
+import { eq } from "drizzle-orm";
+import { z } from "zod";
+import { OPERATOR_WORKSPACE } from "../../schema/access.ts";
+import { entries, listings, SERVER_SCOPES, servers, toolSettings } from "../../schema/registry.ts";
+import { PATCHBAY } from "../calls/caller.ts";
+import { commit } from "../calls/commit.ts";
+import type { Context } from "../calls/context.ts";
+import { DONE, done, httpUrl, prose, slug } from "../calls/fields.ts";
+import { operation } from "../calls/operation.ts";
+import { Failure, invalidField } from "../failure.ts";
+import { newId } from "../ids.ts";
+import { everyWorkspace, type Query } from "../storage/database.ts";
+import type { Guard } from "../storage/guard.ts";
+import { isPrivateAddress } from "../upstream/address.ts";
+import { binding } from "../vault/attach.ts";
+import { credentialName } from "../vault/operations.ts";
+import { templateProblem } from "../vault/template.ts";
+import { describeInFull, managedServer, noSuchServer, serverDetail, visibleServer } from "./describe.ts";
+import { DEFAULT_TIMEOUT_MS, type Registration, type Server } from "./servers.ts";
+import { PROBE_MS } from "./survey.ts";
+import { syncServer } from "./sync.ts";
+
+const MAX_TIMEOUT_MS = 3_600_000;
+
+const headerTemplate = z
+  .string()
+  .trim()
+  .min(1)
+  .max(4000)
+  .superRefine((template, check) => {
+    const problem = templateProblem(template);
+    if (problem) check.addIssue(problem);
+  })
+  .describe('One "Name: value" a line, with {field} or {base64:a:b} for the credential\'s fields');
+
+const editable = z.object({
+  url: httpUrl,
+  description: prose.nullish(),
+  enabled: z.boolean().optional(),
+  credential: credentialName.nullish(),
+  header_template: headerTemplate.nullish(),
+  timeout_ms: z.int().min(1).max(MAX_TIMEOUT_MS).optional().describe("How long one call may take"),
+});
+
+export function checkAddress({ caller }: Context, url: string): void {
+  if (caller.instanceAdmin || !isPrivateAddress(url)) return;
+  const reason =
+    "Only an admin of the operator workspace may point Patchbay at a loopback or private address.";
+  throw new Failure("access_denied", reason, { url: reason });
+}
+
+/** The fields that were given, under their column names. */
+function columnsOf(input: Partial<z.output<typeof editable>>): Partial<Registration> {
+  const { url, description, enabled, credential, header_template, timeout_ms } = input;
+  const columns = {
+    url,
+    description,
+    enabled,
+    credential,
+    headerTemplate: header_template,
+    timeoutMs: timeout_ms,
+  };
+  return Object.fromEntries(Object.entries(columns).filter(([, value]) => value !== undefined));
+}
+
+function credentialUse(
+  { store }: Context,
+  row: Omit<Registration, "workspaceId" | "origin">,
+): { guards: Guard[]; writes: Query[] } {
+  const { credential: name, headerTemplate: template, url, scope } = row;
+  if (!name && template)
+    throw invalidField("header_template", "A template needs a credential to take its fields from");
+  if (!name) return { guards: [], writes: [] };
+  // The operator can offer a server to others without holding a credential for it.
+  const { guards, write } = binding(store, {
+    name,
+    template,
+    origin: new URL(url).origin,
+    required: scope === "workspace",
+  });
+  return { guards, writes: [write] };
+}
+
+/** People do paste keys into query strings, so the log keeps the address without one. */
+function loggable({ url, headerTemplate, ...rest }: Partial<Registration>): Record<string, unknown> {
+  return {
+    ...rest,
+    url: url?.replace(/[?#].*/, ""),
+    header_template_changed: headerTemplate === undefined ? undefined : true,
+  };
+}
+
+async function syncAndDescribe(
+  context: Context,
+  name: string,
+  sync: boolean,
+): Promise<z.input<typeof serverDetail>> {
+  if (sync)
+    await syncServer(context.platform, await visibleServer(context, { name }), { greetWithinMs: PROBE_MS });
+  return describeInFull(context, await visibleServer(context, { name }));
+}
+
+async function editableServer(context: Context, input: { name: string }): Promise<Server> {
+  const server = await managedServer(context, input);
+  if (server.registration.origin === "registered") return server;
+  const setting = `MCP_${input.name.toUpperCase().replaceAll("-", "_")}_URL`;
+  throw new Failure(
+    "conflict",
+    `"${input.name}" comes from ${setting}. Change that setting, or register a server of the same name to shadow it.`,
+  );
+}
+
+export const registerServer = operation({
+  name: "register_server",
+  description: "Register an MCP server and sync its tools. A server that is down is kept, with the reason.",
+  access: "admin",
+  group: "write",
+  route: "POST /api/servers",
+  creates: true,
+  input: z.object({
+    name: slug.refine((name) => name !== PATCHBAY.name, "This name is reserved"),
+    scope: z
+      .enum(SERVER_SCOPES)
+      .default("workspace")
+      .describe("An instance server is offered to every workspace"),
+    ...editable.shape,
+  }),
+  output: serverDetail,
+  async handler(context, input) {
+    const { caller, store } = context;
+    const { name, scope, url } = input;
+    if (scope === "instance" && !(caller.instanceAdmin && caller.workspace.id === OPERATOR_WORKSPACE)) {
+      throw new Failure(
+        "access_denied",
+        "Instance servers are registered in the operator workspace, by its admins.",
+      );
+    }
+    checkAddress(context, url);
+    const given = columnsOf(input);
+    const defaults = {
+      description: null,
+      enabled: true,
+      credential: null,
+      headerTemplate: null,
+      timeoutMs: DEFAULT_TIMEOUT_MS,
+    };
+    const row = { ...defaults, ...given, id: newId(), name, scope, url, createdAt: Date.now() };
+    const use = credentialUse(context, row);
+    const taken = invalidField("name", `A server "${name}" is already registered.`, "conflict");
+    await commit(context, {
+      guards: [store.lacks(servers, eq(servers.name, name), taken), ...use.guards],
+      writes: [store.insert(servers, row), ...use.writes],
+      outdates: "directory",
+      everywhere: scope === "instance",
+      event: { action: "server.registered", target: name, details: { scope, ...loggable(given) } },
+    });
+    return syncAndDescribe(context, name, row.enabled);
+  },
+});
+
+export const editServer = operation({
+  name: "edit_server",
+  description: "Change, enable or disable a server. Its name stays, and so do the grants on it.",
+  access: "admin",
+  group: "write",
+  route: "PATCH /api/servers/:name",
+  input: z.object({ name: z.string(), ...editable.partial().shape }),
+  output: serverDetail,
+  target: editableServer,
+  async handler(context, input, { registration }) {
+    const { store } = context;
+    const { id, name, scope } = registration;
+    const given = columnsOf(input);
+    if (Object.keys(given).length === 0)
+      throw new Failure("invalid_input", "Give at least one field to change.");
+    const row = { ...registration, ...given };
+    if (row.url !== registration.url) checkAddress(context, row.url);
+    const reconnects = (["url", "credential", "headerTemplate"] as const).some(
+      (key) => row[key] !== registration[key],
+    );
+    const use = reconnects ? credentialUse(context, row) : { guards: [], writes: [] };
+    await commit(context, {
+      guards: [store.has(servers, eq(servers.id, id), noSuchServer(name)), ...use.guards],
+      writes: [store.update(servers, eq(servers.id, id), given), ...use.writes],
+      outdates: "directory",
+      everywhere: scope === "instance",
+      revokes: reconnects || !row.enabled,
+      event: { action: "server.edited", target: name, details: loggable(given) },
+    });
+    return syncAndDescribe(context, name, row.enabled && (reconnects || !registration.enabled));
+  },
+});
+
+export const removeServer = operation({
+  name: "remove_server",
+  description: "Remove a server and the grants on it. Its calls stay in the audit.",
+  access: "admin",
+  group: "write",
+  route: "DELETE /api/servers/:name",
+  input: z.object({ name: z.string() }),
+  output: done,
+  target: editableServer,
+  async handler(context, { name }, { registration: { id, scope } }) {
+    const database = everyWorkspace(context.platform);
+    const parts = [listings, entries, toolSettings].map((table) =>
+      database.delete(table).where(eq(table.serverId, id)),
+    );
+    await commit(context, {
+      writes: [context.store.delete(servers, eq(servers.id, id)), ...parts],
+      outdates: "directory",
+      everywhere: scope === "instance",
+      revokes: true,
+      event: { action: "server.removed", target: name },
+    });
+    return DONE;
+  },
+});
+
+export const registrationOperations = [registerServer, editServer, removeServer];

@@ -1,0 +1,157 @@
+import { and, eq, exists, sql } from "drizzle-orm";
+import pLimit from "p-limit";
+import { workspaces } from "../../schema/access.ts";
+import { listings, servers } from "../../schema/registry.ts";
+import { applyChange, type Change } from "../calls/commit.ts";
+import { Failure, type FailureCode, toFailure } from "../failure.ts";
+import { digest } from "../ids.ts";
+import type { Platform } from "../platform.ts";
+import { type Database, everyWorkspace, type Query } from "../storage/database.ts";
+import type { Guard } from "../storage/guard.ts";
+import { reconcile, reviseListings } from "./reconcile.ts";
+import { type Listing, readServers, type Server, upstreamOf } from "./servers.ts";
+import { probe, type Survey, surveyServer } from "./survey.ts";
+
+/** A sync waits longer than a probe, so that a server that is slow to wake still gets its tools listed. */
+const PATIENT_MS = 10_000;
+/** An invocation can wait on six connections. */
+const AT_ONCE = 6;
+// A cron run has 10,000 subrequests, and the next is five minutes away. What it leaves out goes first next time.
+const MAX_SYNCS_PER_RUN = 600;
+const RUN_MS = 4 * 60_000;
+
+const HEALTH_BY_FAILURE: Partial<Record<FailureCode, Listing["health"]>> = {
+  credential_unusable: "needs_credential",
+  upstream_unauthorized: "needs_credential",
+  upstream_needs_oauth: "needs_oauth",
+  upstream_blocked: "blocked",
+};
+
+type Status = Pick<Listing, "health" | "healthReason"> & Partial<Listing>;
+
+const UP = { health: "up", healthReason: null } as const;
+const OVERTAKEN = new Failure("conflict", "The server changed while it was being synced.");
+
+export function healthAfter(error: unknown): Pick<Listing, "health"> & { healthReason: string } {
+  const { code, message } = toFailure(error);
+  return { health: HEALTH_BY_FAILURE[code] ?? "down", healthReason: message };
+}
+
+/** Holds unless the server was edited or removed, or another isolate synced it, since it was read. */
+function unchanged(database: Database, { registration, holder, listing }: Server): Guard[] {
+  const { id, url, origin } = registration;
+  const row = database
+    .select()
+    .from(servers)
+    .where(and(eq(servers.id, id), eq(servers.url, url)));
+  const stored = database
+    .select({ digest: listings.digest })
+    .from(listings)
+    .where(and(eq(listings.serverId, id), eq(listings.holder, holder)));
+  const conditions = [
+    sql`${stored} is ${listing?.digest ?? null}`,
+    ...(origin === "registered" ? [exists(row)] : []),
+  ];
+  return conditions.map((holds) => ({ holds, failure: OVERTAKEN }));
+}
+
+async function save(
+  platform: Platform,
+  server: Server,
+  status: Status,
+  change?: Change<Query[]>,
+): Promise<void> {
+  const { registration, holder } = server;
+  const { id: serverId, workspaceId } = registration;
+  const database = everyWorkspace(platform);
+  const values = { ...status, checkedAt: Date.now() };
+  const upsert = database
+    .insert(listings)
+    .values({ serverId, holder, workspaceId, ...values })
+    .onConflictDoUpdate({ target: [listings.serverId, listings.holder], set: values });
+  try {
+    await applyChange(platform, workspaceId, {
+      ...change,
+      guards: unchanged(database, server),
+      writes: [upsert, ...(change?.writes ?? [])],
+      everywhere: registration.scope === "instance",
+    });
+  } catch (error) {
+    // Whoever overtook this sync knows better.
+    if (error !== OVERTAKEN) throw error;
+  }
+}
+
+export interface SyncOptions {
+  greetWithinMs?: number;
+  /** Believe a server that used to have tools and now lists none. */
+  acceptEmpty?: boolean;
+}
+
+/** Reads what a server offers and stores what changed. A failure is recorded, and leaves the last good listing. */
+export async function syncServer(
+  platform: Platform,
+  server: Server,
+  options: SyncOptions = {},
+): Promise<void> {
+  let survey: Survey;
+  try {
+    survey = await surveyServer(await upstreamOf(platform, server), options.greetWithinMs ?? PATIENT_MS);
+  } catch (error) {
+    const health = healthAfter(error);
+    return save(platform, server, { ...health, syncError: health.healthReason });
+  }
+
+  const { link, entries, ...found } = survey;
+  const facts = { ...found, protocolVersion: link.version };
+  const fingerprint = digest(JSON.stringify([facts, entries.map((entry) => JSON.stringify(entry)).sort()]));
+  const synced = { ...UP, syncError: null, syncedAt: Date.now() };
+  if (fingerprint === server.listing?.digest) return save(platform, server, synced);
+
+  const database = everyWorkspace(platform);
+  const { writes, narrows, emptied } = await reconcile(database, server, entries);
+  if (emptied && !options.acceptEmpty) {
+    const syncError = `The server lists no tools, as one that is starting up does, so its last tools are kept. If they are really gone, sync it with "accept_empty": true.`;
+    return save(platform, server, { ...UP, syncError });
+  }
+  await save(
+    platform,
+    server,
+    { ...synced, ...facts, digest: fingerprint },
+    {
+      writes: [...writes, reviseListings(database, server.registration.id)],
+      outdates: "directory",
+      revokes: narrows,
+    },
+  );
+}
+
+export async function checkHealth(platform: Platform, server: Server): Promise<void> {
+  const probed = upstreamOf(platform, server).then(probe);
+  await save(platform, server, await probed.then(() => UP, healthAfter));
+}
+
+/** Syncs servers side by side, the longest unchecked first. One server's trouble never stops the others. */
+export async function syncServers(platform: Platform, due: Server[]): Promise<void> {
+  const deadline = Date.now() + RUN_MS;
+  const queue = due.toSorted((a, b) => (a.listing?.checkedAt ?? 0) - (b.listing?.checkedAt ?? 0));
+  await pLimit(AT_ONCE).map(queue.slice(0, MAX_SYNCS_PER_RUN), async (server) => {
+    if (Date.now() > deadline) return;
+    await syncServer(platform, server).catch((error) =>
+      console.warn(`The sync of "${server.registration.name}" was not saved: ${toFailure(error).message}`),
+    );
+  });
+}
+
+/** The cron's job: every enabled server, once for each credential that it is used with. */
+export async function syncEverything(platform: Platform): Promise<void> {
+  const all = await everyWorkspace(platform).select({ id: workspaces.id }).from(workspaces);
+  const found = await pLimit(AT_ONCE).map(all, ({ id }) => readServers(platform, id));
+  const distinct = new Map(
+    found.flat().map((server) => [`${server.registration.id} ${server.holder}`, server]),
+  );
+  await syncServers(
+    platform,
+    [...distinct.values()].filter(({ registration }) => registration.enabled),
+  );
+}

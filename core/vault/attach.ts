@@ -1,0 +1,96 @@
+import { and, eq, isNull, ne, sql } from "drizzle-orm";
+import { credentials } from "../../schema/vault.ts";
+import { Failure, invalidField } from "../failure.ts";
+import type { Platform } from "../platform.ts";
+import type { Query } from "../storage/database.ts";
+import type { Guard } from "../storage/guard.ts";
+import { type Store, workspaceStore } from "../storage/store.ts";
+import { unseal } from "./seal.ts";
+import { fieldsInTemplate, fillTemplate } from "./template.ts";
+
+export type Credential = typeof credentials.$inferSelect;
+type Fields = Record<string, string>;
+
+/** What a credential adds to a request. */
+export interface Attachment {
+  headers: Record<string, string>;
+  query: Record<string, string>;
+  /** Every text that must be masked if the server echoes it. */
+  secrets: string[];
+}
+
+const PUBLIC_FIELDS = new Set(["name", "username", "email"]);
+
+const OWN_TEMPLATE: Record<Credential["type"], (fields: Fields) => string> = {
+  bearer: () => "Authorization: Bearer {token}",
+  basic: () => "Authorization: Basic {base64:username:password}",
+  header: ({ name }) => `${name}: {value}`,
+  query: () => "",
+};
+
+function boundElsewhere(name: string, origin: string): string {
+  return `The credential "${name}" is bound to another origin. To move it, enter its secret again: PUT /api/credentials/${name} with its fields and "origin": "${origin}".`;
+}
+
+/** The part of a server's change that checks its credential, and binds that to the server's origin. */
+export function binding(
+  store: Store,
+  use: { name: string; origin: string; template: string | null; required: boolean },
+): { guards: Guard[]; write: Query } {
+  const { name, origin } = use;
+  const named = eq(credentials.name, name);
+  const missing = invalidField(
+    "credential",
+    `There is no credential "${name}". Store it first: POST /api/credentials.`,
+  );
+  const withoutField = (field: string): Guard =>
+    store.lacks(
+      credentials,
+      and(named, sql`${field} not in (select value from json_each(${credentials.fieldNames}))`),
+      invalidField("header_template", `The credential "${name}" has no field "${field}".`),
+    );
+  const elsewhere = invalidField("credential", boundElsewhere(name, origin), "conflict");
+  return {
+    guards: [
+      ...(use.required ? [store.has(credentials, named, missing)] : []),
+      store.lacks(credentials, and(named, ne(credentials.origin, origin)), elsewhere),
+      ...fieldsInTemplate(use.template ?? "").map(withoutField),
+    ],
+    write: store.update(credentials, and(named, isNull(credentials.origin)), { origin }),
+  };
+}
+
+/** Binds on first use. That is how a workspace's credential meets an instance server, which others registered. */
+async function boundOrigin(
+  platform: Platform,
+  credential: Credential,
+  origin: string,
+): Promise<string | null> {
+  if (credential.origin) return credential.origin;
+  const [bound] = await workspaceStore(platform, credential.workspaceId)
+    .update(credentials, and(eq(credentials.id, credential.id), eq(credentials.sealed, credential.sealed)), {
+      origin: sql`coalesce(${credentials.origin}, ${origin})`,
+    })
+    .returning({ origin: credentials.origin });
+  return bound?.origin ?? null;
+}
+
+/** Opens a credential for a request to `origin`. A template replaces the header that its type would send. */
+export async function attach(
+  platform: Platform,
+  credential: Credential,
+  origin: string,
+  template: string | null,
+): Promise<Attachment> {
+  if ((await boundOrigin(platform, credential, origin)) !== origin) {
+    throw new Failure("credential_unusable", boundElsewhere(credential.name, origin));
+  }
+  const fields = await unseal<Fields>(platform.settings, credential.id, credential.sealed);
+  const { headers, encoded } = fillTemplate(template ?? OWN_TEMPLATE[credential.type](fields), fields);
+  const query = credential.type === "query" ? { [String(fields.name)]: String(fields.value) } : {};
+  const secrets = Object.entries(fields).flatMap(([name, value]) =>
+    // A header's value is often a scheme and a token, and a server may echo the token alone.
+    PUBLIC_FIELDS.has(name) ? [] : [value, value.replace(/^(Bearer|Basic|Token) +/i, "")],
+  );
+  return { headers, query, secrets: [...secrets, ...encoded] };
+}

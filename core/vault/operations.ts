@@ -1,0 +1,207 @@
+import { eq, gt } from "drizzle-orm";
+import { z } from "zod";
+import { servers } from "../../schema/registry.ts";
+import { CREDENTIAL_TYPES, credentials } from "../../schema/vault.ts";
+import { commit } from "../calls/commit.ts";
+import type { Context } from "../calls/context.ts";
+import { DONE, done, httpUrl, nextCursor, pageOf, paging, timestamp, toTimestamp } from "../calls/fields.ts";
+import { operation } from "../calls/operation.ts";
+import { Failure, invalidField } from "../failure.ts";
+import { newId } from "../ids.ts";
+import { headerNameProblem } from "../upstream/headers.ts";
+import type { Credential } from "./attach.ts";
+import { seal } from "./seal.ts";
+
+const REQUIRED_FIELDS: Record<Credential["type"], string[]> = {
+  bearer: ["token"],
+  basic: ["username", "password"],
+  header: ["name", "value"],
+  query: ["name", "value"],
+};
+
+export const credentialName = z
+  .string()
+  .regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "Use up to 64 letters, digits, dots, hyphens or underscores");
+
+const fields = z
+  .record(
+    z.string().regex(/^[\w-]{1,64}$/),
+    z
+      .string()
+      .trim()
+      .max(16_000)
+      .regex(/^\P{Cc}*$/u, "Must be one line, without control characters"),
+  )
+  .refine((record) => Object.keys(record).length <= 16, "At most 16 fields")
+  .describe(
+    "bearer: token. basic: username, password. header and query: name, value. Templates can use others.",
+  );
+
+const credentialView = z.object({
+  name: z.string(),
+  type: z.enum(CREDENTIAL_TYPES),
+  field_names: z.array(z.string()),
+  origin: z.string().nullable().describe("The only origin that the credential is sent to"),
+  created_at: timestamp,
+  updated_at: timestamp,
+});
+
+function describe(credential: Omit<Credential, "workspaceId">): z.input<typeof credentialView> {
+  return {
+    name: credential.name,
+    type: credential.type,
+    field_names: credential.fieldNames,
+    origin: credential.origin,
+    created_at: toTimestamp(credential.createdAt),
+    updated_at: toTimestamp(credential.updatedAt),
+  };
+}
+
+async function sealFields(
+  { platform }: Context,
+  id: string,
+  type: Credential["type"],
+  values: Record<string, string>,
+): Promise<Pick<Credential, "type" | "fieldNames" | "sealed" | "updatedAt">> {
+  // Some services take the token as the user name, with an empty password.
+  const missing = REQUIRED_FIELDS[type].find((name) =>
+    name === "password" ? !(name in values) : !values[name],
+  );
+  if (missing) throw invalidField(`fields.${missing}`, `A ${type} credential needs it`);
+  const problem = type === "header" && headerNameProblem(values.name ?? "");
+  if (problem) throw invalidField("fields.name", problem);
+  const sealed = await seal(platform.settings, id, values);
+  return { type, fieldNames: Object.keys(values), sealed, updatedAt: Date.now() };
+}
+
+const notFound = (name: string): Failure => new Failure("not_found", `There is no credential "${name}".`);
+
+async function namedCredential({ store }: Context, { name }: { name: string }): Promise<Credential> {
+  const credential = await store.select(credentials, eq(credentials.name, name)).get();
+  if (!credential) throw notFound(name);
+  return credential;
+}
+
+export const createCredential = operation({
+  name: "create_credential",
+  description: "Store a secret for servers to use. Its fields can never be read back.",
+  access: "admin",
+  group: "write",
+  route: "POST /api/credentials",
+  creates: true,
+  input: z.object({ name: credentialName, type: z.enum(CREDENTIAL_TYPES), fields }),
+  output: credentialView,
+  async handler(context, { name, type, fields }) {
+    const { store } = context;
+    const id = newId();
+    const row = {
+      id,
+      name,
+      origin: null,
+      createdAt: Date.now(),
+      ...(await sealFields(context, id, type, fields)),
+    };
+    const taken = invalidField("name", `A credential "${name}" exists. Replace it with PUT.`, "conflict");
+    await commit(context, {
+      guards: [store.lacks(credentials, eq(credentials.name, name), taken)],
+      writes: [store.insert(credentials, row)],
+      outdates: "directory",
+      event: { action: "credential.created", target: name, details: { type } },
+    });
+    return describe(row);
+  },
+});
+
+export const listCredentials = operation({
+  name: "list_credentials",
+  description: "List the workspace's credentials, without their values.",
+  access: "admin",
+  group: "read",
+  route: "GET /api/credentials",
+  input: z.object(paging),
+  output: z.object({ credentials: z.array(credentialView), next_cursor: nextCursor }),
+  async handler({ store }, { limit, cursor = "" }) {
+    const query = store.select(credentials, gt(credentials.name, cursor)).orderBy(credentials.name);
+    const { rows, next_cursor } = pageOf(await query.limit(limit + 1), limit, ({ name }) => name);
+    return { credentials: rows.map(describe), next_cursor };
+  },
+});
+
+export const getCredential = operation({
+  name: "get_credential",
+  description: "Describe one credential, without its values.",
+  access: "admin",
+  group: "read",
+  route: "GET /api/credentials/:name",
+  input: z.object({ name: z.string() }),
+  output: credentialView,
+  target: namedCredential,
+  handler: async (_context, _input, credential) => describe(credential),
+});
+
+export const replaceCredential = operation({
+  name: "replace_credential",
+  description: "Enter a credential's secret again, to rotate it or to move it to another origin.",
+  access: "admin",
+  group: "write",
+  route: "PUT /api/credentials/:name",
+  input: z.object({
+    name: z.string(),
+    type: z.enum(CREDENTIAL_TYPES).optional(),
+    fields,
+    origin: httpUrl.optional(),
+  }),
+  output: credentialView,
+  target: namedCredential,
+  async handler(context, input, credential) {
+    const { store } = context;
+    const { id, name } = credential;
+    const origin = input.origin ? new URL(input.origin).origin : credential.origin;
+    const values = {
+      origin,
+      ...(await sealFields(context, id, input.type ?? credential.type, input.fields)),
+    };
+    await commit(context, {
+      guards: [store.has(credentials, eq(credentials.id, id), notFound(name))],
+      writes: [store.update(credentials, eq(credentials.id, id), values)],
+      outdates: "directory",
+      revokes: true,
+      event: { action: "credential.replaced", target: name, details: { type: values.type, origin } },
+    });
+    return describe({ ...credential, ...values });
+  },
+});
+
+export const deleteCredential = operation({
+  name: "delete_credential",
+  description: "Delete a credential that none of the workspace's servers uses.",
+  access: "admin",
+  group: "write",
+  route: "DELETE /api/credentials/:name",
+  input: z.object({ name: z.string() }),
+  output: done,
+  target: namedCredential,
+  async handler(context, { name }, { id }) {
+    const { store } = context;
+    const inUse = new Failure(
+      "conflict",
+      `A server uses the credential "${name}". Edit or remove that server first.`,
+    );
+    await commit(context, {
+      guards: [store.lacks(servers, eq(servers.credential, name), inUse)],
+      writes: [store.delete(credentials, eq(credentials.id, id))],
+      outdates: "directory",
+      revokes: true,
+      event: { action: "credential.deleted", target: name },
+    });
+    return DONE;
+  },
+});
+
+export const vaultOperations = [
+  createCredential,
+  listCredentials,
+  getCredential,
+  replaceCredential,
+  deleteCredential,
+];
