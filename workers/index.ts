@@ -1,8 +1,30 @@
-export { Database } from "../durable-objects/database.ts";
+import { toFailure } from "../core/failure.ts";
+import { checkHost } from "./admission.ts";
+import { failureResponse } from "./http.ts";
+import { handleMcp, MCP_PATH } from "./mcp/endpoint.ts";
+import { type Env, openPlatform } from "./platform.ts";
 
+export { Database } from "../durable-objects/database.ts";
+export { UpstreamSession } from "../durable-objects/upstream-session.ts";
+
+// Only the relay is loaded at start-up. The rest is imported when it is first needed.
 export default {
-  fetch(request: Request): Response {
-    const found = new URL(request.url).pathname === "/health";
-    return found ? Response.json({ status: "ok" }) : new Response("Not found", { status: 404 });
+  async fetch(request, env, invocation): Promise<Response> {
+    try {
+      const platform = openPlatform(env, invocation);
+      const url = new URL(request.url);
+      checkHost(platform.settings, url);
+      const path = MCP_PATH.exec(url.pathname);
+      if (path) return await handleMcp(platform, request, url, path);
+      const { app } = await import("./app.ts");
+      return await app.fetch(request, { platform });
+    } catch (error) {
+      return failureResponse(toFailure(error));
+    }
   },
-};
+
+  async scheduled(_controller, env, invocation): Promise<void> {
+    const { runJobs } = await import("./cron.ts");
+    await runJobs(openPlatform(env, invocation));
+  },
+} satisfies ExportedHandler<Env>;

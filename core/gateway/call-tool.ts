@@ -1,0 +1,94 @@
+import type { Context } from "../calls/context.ts";
+import { runOperation } from "../calls/perform.ts";
+import { type Destination, travel } from "../calls/road.ts";
+import { Failure, type FailureCode, toFailure } from "../failure.ts";
+import { asObject, isObject } from "../json.ts";
+import { headerMismatch } from "../protocol/envelope.ts";
+import {
+  decodeHeader,
+  encodeHeader,
+  type MirroredParam,
+  mirroredParams,
+  mirroredValues,
+} from "../protocol/mirror.ts";
+import { MODERN } from "../protocol/revisions.ts";
+import { RPC, rpcError } from "../protocol/rpc.ts";
+import { directoryOf, type Tool } from "../registry/directory.ts";
+import type { Server } from "../registry/servers.ts";
+import type { Answer } from "../upstream/exchange.ts";
+import { relay } from "./relay.ts";
+import { type McpRequest, ownResult } from "./request.ts";
+import { verdictOf } from "./verdict.ts";
+import { mayUse, toolsAt } from "./visibility.ts";
+
+const REFUSED_BY_PROTOCOL = new Set<FailureCode>(["unknown_name", "unauthenticated", "unavailable"]);
+
+const mirroredByTool = new WeakMap<Tool, MirroredParam[]>();
+
+function mirroredOf(tool: Tool): MirroredParam[] {
+  let params = mirroredByTool.get(tool);
+  if (!params) {
+    const found = mirroredParams(tool.definition().inputSchema);
+    params = Array.isArray(found) ? found : [];
+    mirroredByTool.set(tool, params);
+  }
+  return params;
+}
+
+export function textResult(request: McpRequest, value: unknown, isError?: true): Answer {
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  return ownResult(request, { content: [{ type: "text", text }], isError });
+}
+
+async function relayTool(context: Context, request: McpRequest, tool: Tool, server: Server): Promise<Answer> {
+  const headers: Record<string, string> = {};
+  for (const [header, value] of mirroredValues(mirroredOf(tool), request.params.arguments)) {
+    const sent = request.headers.get(header);
+    if (request.modern && (sent === null || decodeHeader(sent) !== value))
+      return headerMismatch(header, sent, value);
+    if (server.listing?.protocolVersion === MODERN) headers[header] = encodeHeader(value);
+  }
+  return relay(context, server, request, { ...request.params, name: tool.name }, headers);
+}
+
+async function runTool(context: Context, request: McpRequest, tool: Tool): Promise<Answer> {
+  const { operation, source } = tool;
+  if (!operation) return relayTool(context, request, tool, source.server as Server);
+  // An operation wants plain numbers, where the relay keeps their text.
+  const input = JSON.parse(JSON.stringify(asObject(request.params.arguments)));
+  return textResult(request, await runOperation(context, operation, input));
+}
+
+async function resolveTool(
+  context: Context,
+  request: McpRequest,
+  name: string,
+): Promise<Destination<Answer>> {
+  const tool = toolsAt(await directoryOf(context), request.endpoint).get(name);
+  const place = { server: tool?.source ?? null, name: tool?.name ?? name };
+  if (!tool || !mayUse(context.caller, tool)) {
+    // The same words whether or not it exists.
+    return { ...place, refusal: new Failure("unknown_name", `Unknown tool: ${name.slice(0, 200)}`) };
+  }
+  return { ...place, run: (current) => runTool(current, request, tool), judge: verdictOf };
+}
+
+export async function callTool(context: Context, request: McpRequest): Promise<Answer> {
+  const { name, arguments: args } = request.params;
+  if (typeof name !== "string")
+    return rpcError(RPC.invalidParams, 'tools/call needs the name of a tool in "name".');
+  if (!isObject(args ?? {}))
+    return rpcError(RPC.invalidParams, 'The "arguments" of tools/call must be an object.');
+  try {
+    return await travel(context, {
+      method: request.method,
+      arguments: args,
+      resolve: (current) => resolveTool(current, request, name),
+    });
+  } catch (error) {
+    const failure = toFailure(error);
+    if (REFUSED_BY_PROTOCOL.has(failure.code)) throw failure;
+    // A model can read a result and act on it, where a protocol error would only end its turn.
+    return textResult(request, failure, true);
+  }
+}

@@ -1,0 +1,56 @@
+import type { Context } from "../calls/context.ts";
+import { type Failure, toFailure } from "../failure.ts";
+import { IMPLEMENTATION, LATEST_LEGACY, LEGACY, META, MODERN } from "../protocol/revisions.ts";
+import { type ErrorReply, type Reply, RPC, rpcError } from "../protocol/rpc.ts";
+import { callTool } from "./call-tool.ts";
+import { listTools } from "./list-tools.ts";
+import { type McpRequest, type Method, ownResult } from "./request.ts";
+
+const capabilities = { tools: {} };
+
+const initialize: Method = (_context, { params }) => ({
+  result: {
+    protocolVersion: LEGACY.find((version) => version === params.protocolVersion) ?? LATEST_LEGACY,
+    capabilities,
+    serverInfo: IMPLEMENTATION,
+  },
+});
+
+const discover: Method = (_context, request) =>
+  ownResult(request, {
+    supportedVersions: [MODERN],
+    capabilities,
+    _meta: { [META.serverInfo]: IMPLEMENTATION },
+  });
+
+const BOTH_GENERATIONS: [string, Method][] = [
+  ["tools/list", listTools],
+  ["tools/call", callTool],
+];
+const LEGACY_METHODS = new Map([
+  ...BOTH_GENERATIONS,
+  ["initialize", initialize],
+  ["ping", () => ({ result: {} })],
+]);
+const MODERN_METHODS = new Map([...BOTH_GENERATIONS, ["server/discover", discover]]);
+
+/** A failure as a JSON-RPC error. Only trouble with the gateway itself shows in the HTTP status. */
+export function errorReply(failure: Failure): ErrorReply {
+  const { code, message, status } = failure;
+  if (code === "unknown_name" || code === "invalid_input") return rpcError(RPC.invalidParams, message);
+  const own = code === "unauthenticated" || code === "unavailable";
+  return rpcError(RPC.internalError, message, own ? status : undefined, { code });
+}
+
+/** Serves one MCP request of either generation. It never throws. */
+export async function serve(context: Context, request: McpRequest): Promise<Reply> {
+  const { method, modern } = request;
+  const handler = (modern ? MODERN_METHODS : LEGACY_METHODS).get(method);
+  if (!handler)
+    return rpcError(RPC.methodNotFound, `Method not found: ${method.slice(0, 200)}`, modern ? 404 : 200);
+  try {
+    return await handler(context, request);
+  } catch (error) {
+    return errorReply(toFailure(error));
+  }
+}

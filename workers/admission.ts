@@ -1,0 +1,50 @@
+import { identityOf, inWorkspace } from "../core/access/identify.ts";
+import { recogniseKey } from "../core/access/recognise-key.ts";
+import { type Context, openContext } from "../core/calls/context.ts";
+import { Failure } from "../core/failure.ts";
+import type { Platform } from "../core/platform.ts";
+import { isLocal, listSetting, type Settings } from "../core/settings.ts";
+
+const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])$/;
+const BEARER = /^Bearer +(\S+)$/i;
+const MAX_CLIENT_LENGTH = 100;
+
+/** Stops DNS rebinding. A deployment needs no list, since Cloudflare sends it only requests for its own names. */
+export function checkHost(settings: Settings, { hostname }: URL): void {
+  const local = isLocal(settings);
+  if (local ? LOOPBACK.test(hostname) : !settings.PUBLIC_URL) return;
+  if (hostname === URL.parse(settings.PUBLIC_URL ?? "")?.hostname) return;
+  if (listSetting(settings, "ALLOWED_HOSTS").includes(hostname)) return;
+  throw new Failure(
+    "access_denied",
+    `Patchbay does not serve the host "${hostname}". Set PUBLIC_URL, or add it to ALLOWED_HOSTS.`,
+  );
+}
+
+/** Stops other sites' pages. Programs that are not browsers send no Origin. */
+export function checkOrigin(settings: Settings, url: URL, origin: string | null): void {
+  if (origin === null || origin === url.origin) return;
+  if (isLocal(settings) && LOOPBACK.test(URL.parse(origin)?.hostname ?? "")) return;
+  const allowed = [settings.PUBLIC_URL ?? "", ...listSetting(settings, "ALLOWED_ORIGINS")];
+  if (allowed.some((entry) => URL.parse(entry)?.origin === origin && origin !== "null")) return;
+  throw new Failure(
+    "access_denied",
+    `Pages from "${origin}" may not call Patchbay. Add that origin to ALLOWED_ORIGINS.`,
+  );
+}
+
+/** Identifies the caller of an MCP or REST request by its bearer token. */
+export function admit(platform: Platform, request: Request, url: URL, workspace?: string): Promise<Context> {
+  const { headers } = request;
+  checkOrigin(platform.settings, url, headers.get("origin"));
+  const token = BEARER.exec(headers.get("authorization") ?? "")?.[1];
+  if (!token) throw new Failure("unauthenticated", 'Send a key in the header "Authorization: Bearer <key>".');
+  const own = identityOf(platform, token, recogniseKey);
+  const named = workspace ?? headers.get("x-workspace");
+  return openContext({
+    platform,
+    identity: named ? inWorkspace(platform, own, named) : own,
+    origin: url.origin,
+    client: headers.get("user-agent")?.slice(0, MAX_CLIENT_LENGTH) ?? null,
+  });
+}

@@ -1,0 +1,78 @@
+import type { Operation } from "../../core/calls/operation.ts";
+import { asObject, type JsonObject } from "../../core/json.ts";
+import { IMPLEMENTATION } from "../../core/protocol/revisions.ts";
+import { inputSchemaOf, routeOf } from "./route.ts";
+
+const FAILURE = {
+  type: "object",
+  required: ["error"],
+  properties: {
+    error: { type: "string", description: "What went wrong, and what to do next" },
+    code: { type: "string" },
+    reason: { type: "string", description: 'Why, when the error is "Access denied"' },
+    fields: { type: "object", additionalProperties: { type: "string" } },
+  },
+};
+
+const json = ({ $schema: _dialect, ...schema }: JsonObject): JsonObject => ({
+  "application/json": { schema },
+});
+
+function describe(operation: Operation): JsonObject {
+  const { parameters: inPath, hasBody, path } = routeOf(operation);
+  const input = inputSchemaOf(operation);
+  const required = (input.required ?? []) as string[];
+  const fields = Object.entries(asObject(input.properties));
+  const inBody = hasBody ? fields.filter(([name]) => !inPath.includes(name)) : [];
+  const body = {
+    ...input,
+    properties: Object.fromEntries(inBody),
+    required: required.filter((name) => !inPath.includes(name)),
+  };
+  return {
+    operationId: operation.name,
+    description: operation.description,
+    tags: [path.split("/")[2]],
+    "x-access": operation.access,
+    parameters: fields
+      .filter((field) => !inBody.includes(field))
+      .map(([name, schema]) => ({
+        name,
+        in: inPath.includes(name) ? "path" : "query",
+        required: required.includes(name),
+        schema,
+      })),
+    requestBody: inBody.length > 0 ? { required: body.required.length > 0, content: json(body) } : undefined,
+    responses: {
+      [operation.creates ? 201 : 200]: {
+        description: "Done",
+        content: json(operation.output.toJSONSchema()),
+      },
+      default: { description: "A failure", content: json({ $ref: "#/components/schemas/Failure" }) },
+    },
+  };
+}
+
+export function openApiDocument(operations: readonly Operation[]): JsonObject {
+  const paths: Record<string, JsonObject> = {};
+  for (const operation of operations) {
+    const { method, path } = routeOf(operation);
+    const template = path.replace(/:(\w+)/g, "{$1}");
+    paths[template] = { ...paths[template], [method.toLowerCase()]: describe(operation) };
+  }
+  return {
+    openapi: "3.1.0",
+    info: {
+      title: "Patchbay",
+      version: IMPLEMENTATION.version,
+      description:
+        "A key acts in its own workspace. An instance admin names another in the header X-Workspace.",
+    },
+    security: [{ key: [] }],
+    paths,
+    components: {
+      securitySchemes: { key: { type: "http", scheme: "bearer" } },
+      schemas: { Failure: FAILURE },
+    },
+  };
+}

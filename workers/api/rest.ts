@@ -1,0 +1,50 @@
+import { Hono } from "hono";
+import { openContext } from "../../core/calls/context.ts";
+import type { Operation } from "../../core/calls/operation.ts";
+import { perform } from "../../core/calls/perform.ts";
+import { Failure } from "../../core/failure.ts";
+import { learnPublicUrl } from "../../core/instance/address.ts";
+import { isObject, type JsonObject } from "../../core/json.ts";
+import { admit } from "../admission.ts";
+import type { App } from "../bindings.ts";
+import { readText } from "../http.ts";
+import { fromText, routeOf } from "./route.ts";
+
+const MAX_BODY_MEGABYTES = 1;
+
+async function readJsonBody(request: Request): Promise<JsonObject> {
+  const text = await readText(request, MAX_BODY_MEGABYTES);
+  let body: unknown;
+  try {
+    body = text.trim() ? JSON.parse(text) : {};
+  } catch (error) {
+    // The parser quotes the text around a mistake, which could be part of a secret.
+    const place = /at position .*/.exec((error as Error).message)?.[0];
+    throw new Failure("invalid_input", `The body is not valid JSON${place ? ` ${place}` : ""}.`);
+  }
+  if (!isObject(body)) throw new Failure("invalid_input", "The body must be a JSON object.");
+  return body;
+}
+
+/** A route for every operation. */
+export function restApi(operations: readonly Operation[]): Hono<App> {
+  const api = new Hono<App>();
+  // Fixed paths go first, so that `/api/servers/detect` is not taken for a server's name.
+  const ordered = operations.toSorted((a, b) => routeOf(a).parameters.length - routeOf(b).parameters.length);
+  for (const operation of ordered) {
+    const { method, path, hasBody } = routeOf(operation);
+    api.on(method, path, async ({ env, req }) => {
+      const arrived = await admit(env.platform, req.raw, new URL(req.url));
+      const given = hasBody ? await readJsonBody(req.raw) : fromText(operation, req.query());
+      // The body may have been slow to arrive, and the lease may have run out meanwhile.
+      const context = await openContext(arrived);
+      await learnPublicUrl(context);
+      const output = await perform(context, operation, { ...given, ...fromText(operation, req.param()) });
+      return Response.json(output, {
+        status: operation.creates ? 201 : 200,
+        headers: { "cache-control": "no-store" },
+      });
+    });
+  }
+  return api;
+}

@@ -1,0 +1,26 @@
+import { Hono } from "hono";
+import { leaseOf } from "../core/calls/leases.ts";
+import { operations } from "../core/catalogue.ts";
+import { Failure, toFailure } from "../core/failure.ts";
+import { OPERATOR_WORKSPACE } from "../schema/access.ts";
+import { openApiDocument } from "./api/openapi.ts";
+import { restApi } from "./api/rest.ts";
+import type { App } from "./bindings.ts";
+import { failureResponse } from "./http.ts";
+
+/** Everything but the MCP endpoints. */
+export const app = new Hono<App>({ strict: false });
+
+app.get("/health", async ({ env, json }) => {
+  await leaseOf(env.platform, OPERATOR_WORKSPACE, "leased");
+  return json({ status: "ok" });
+});
+app.get("/openapi.json", () => Response.json(openApiDocument(operations)));
+app.route("/", restApi(operations));
+
+app.notFound(({ req }) =>
+  failureResponse(
+    new Failure("not_found", `There is no ${req.method} ${req.path}. /openapi.json lists the routes.`),
+  ),
+);
+app.onError((error) => failureResponse(toFailure(error)));

@@ -1,0 +1,11 @@
+import type { Platform } from "../core/platform.ts";
+import { syncEverything } from "../core/registry/sync.ts";
+
+const JOBS = [syncEverything];
+
+/** Runs every five minutes. A job that fails does not stop the others, but it does fail the run. */
+export async function runJobs(platform: Platform): Promise<void> {
+  const results = await Promise.allSettled(JOBS.map((job) => job(platform)));
+  const errors = results.flatMap((result) => (result.status === "rejected" ? [result.reason] : []));
+  if (errors.length > 0) throw new AggregateError(errors, `Scheduled work failed: ${errors.join("; ")}`);
+}

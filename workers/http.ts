@@ -1,0 +1,32 @@
+import { Failure } from "../core/failure.ts";
+
+const MEGABYTE = 1024 * 1024;
+
+/** Reads a request's body, stopping at the limit whether or not its length was declared. */
+export async function readText(request: Request, maxMegabytes: number): Promise<string> {
+  const limit = maxMegabytes * MEGABYTE;
+  const tooLarge = (): Failure =>
+    new Failure("too_large", `The request is over the limit of ${maxMegabytes} MB.`);
+  const declared = request.headers.get("content-length");
+  if (Number(declared) > limit) throw tooLarge();
+  if (declared !== null || !request.body) return request.text();
+
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of request.body) {
+    size += chunk.byteLength;
+    if (size > limit) throw tooLarge();
+    chunks.push(chunk);
+  }
+  return new Blob(chunks).text();
+}
+
+/** The headers that tell a client what to do about a status. */
+export function adviceFor(status: number): Record<string, string> {
+  if (status === 401) return { "www-authenticate": 'Bearer realm="patchbay"' };
+  return status === 503 ? { "retry-after": "1" } : {};
+}
+
+export function failureResponse(failure: Failure): Response {
+  return Response.json(failure, { status: failure.status, headers: adviceFor(failure.status) });
+}

@@ -1,0 +1,144 @@
+import { type Context, openContext } from "../../core/calls/context.ts";
+import { Failure } from "../../core/failure.ts";
+import { newSessionId, requestProfile, sessionProfile } from "../../core/gateway/client-profile.ts";
+import { serve } from "../../core/gateway/methods.ts";
+import type { ClientProfile, Endpoint } from "../../core/gateway/request.ts";
+import { sourcesAt } from "../../core/gateway/visibility.ts";
+import { parseJson } from "../../core/json.ts";
+import type { Platform } from "../../core/platform.ts";
+import { type RpcRequest, readEnvelope } from "../../core/protocol/envelope.ts";
+import {
+  type Channel,
+  type ErrorReply,
+  type Reply,
+  type RequestId,
+  RPC,
+  rpcError,
+} from "../../core/protocol/rpc.ts";
+import { directoryOf } from "../../core/registry/directory.ts";
+import { admit } from "../admission.ts";
+import { readText } from "../http.ts";
+import { jsonResponse, respond, serialise } from "./respond.ts";
+
+export const MCP_PATH = /^\/mcp(?:\/(?<workspace>[^/]+)|-proxy\/(?<server>[^/]+))?\/?$/;
+
+const MAX_REQUEST_MEGABYTES = 8;
+const MAX_BATCH = 20;
+
+/** One POST, with all that its messages have in common. */
+interface Post {
+  context: Context;
+  endpoint: Endpoint;
+  headers: Headers;
+  session: ClientProfile | undefined;
+}
+
+const refuse = (id: RequestId | null, reply: ErrorReply): Response =>
+  jsonResponse(serialise(id, reply), reply.status);
+const accepted = (): Response => new Response(null, { status: 202 });
+
+function serveRequest(
+  { context, endpoint, headers, session }: Post,
+  request: RpcRequest,
+  channel: Channel,
+): Promise<Reply> {
+  const client = (!request.modern && session) || requestProfile(request);
+  context.client = client.name ?? context.client;
+  return serve(context, { ...request, endpoint, client, headers, channel });
+}
+
+function answerMessage(post: Post, message: unknown): Response | Promise<Response> {
+  const envelope = readEnvelope(message, post.headers);
+  if (envelope.kind === "rejected") return refuse(envelope.id, envelope.reply);
+  if (envelope.kind !== "request") return accepted();
+
+  const { id, modern, method } = envelope;
+  const opens = method === "initialize" && !modern;
+  if (!modern && !opens && !post.session && post.headers.has("mcp-session-id")) {
+    return refuse(id, rpcError(RPC.invalidRequest, "Unknown session. Initialize again.", 404));
+  }
+  const acceptsEvents = post.headers.get("accept")?.includes("text/event-stream") ?? false;
+  const headers = opens ? { "mcp-session-id": newSessionId(envelope) } : undefined;
+  return respond(post.context.platform, { id, modern, acceptsEvents, headers }, (channel) =>
+    serveRequest(post, envelope, channel),
+  );
+}
+
+/** Only 2025-03-26 has batches. Their replies come together, as JSON. */
+async function answerBatch(post: Post, messages: unknown[]): Promise<Response> {
+  const envelopes = messages.map((message) => readEnvelope(message, post.headers));
+  const modern = envelopes.some((envelope) => envelope.kind === "request" && envelope.modern);
+  if (modern || messages.length === 0 || messages.length > MAX_BATCH) {
+    return refuse(
+      null,
+      rpcError(RPC.invalidRequest, `A batch holds 1 to ${MAX_BATCH} messages of a 2025 revision.`, 400),
+    );
+  }
+  const work = Promise.all(
+    envelopes.map(async (envelope) => {
+      if (envelope.kind === "rejected") return serialise(envelope.id, envelope.reply);
+      if (envelope.kind !== "request") return "";
+      const reply = await serveRequest(post, envelope, { send() {} });
+      return "piped" in reply ? "" : serialise(envelope.id, reply);
+    }),
+  );
+  post.context.platform.defer(work);
+  const replies = (await work).filter(Boolean);
+  return replies.length > 0 ? jsonResponse(`[${replies.join(",")}]`) : accepted();
+}
+
+/** On `/mcp-proxy/<server>`, a server that the caller holds nothing of answers as one that does not exist. */
+async function enter(arrived: Context, endpoint: Endpoint, message: unknown): Promise<Context> {
+  // The body may have been slow to arrive, and the lease may have run out meanwhile.
+  const context = await openContext(arrived);
+  // A call goes on to the road, which refuses it in the same way and audits that.
+  if (endpoint.server === null || (message as RpcRequest | null)?.method === "tools/call") return context;
+  const holds = async (current: Context) =>
+    sourcesAt(await directoryOf(current), current.caller, endpoint).length > 0;
+  if (await holds(context)) return context;
+  const latest = await openContext(context, "latest");
+  if (await holds(latest)) return latest;
+  throw new Failure(
+    "not_found",
+    `There is no server "${endpoint.server}" among those granted to this caller.`,
+  );
+}
+
+export async function handleMcp(
+  platform: Platform,
+  request: Request,
+  url: URL,
+  path: RegExpExecArray,
+): Promise<Response> {
+  const { workspace, server = null } = path.groups ?? {};
+  const arrived = await admit(platform, request, url, workspace);
+  if (request.method !== "POST") {
+    return jsonResponse(serialise(null, rpcError(RPC.invalidRequest, "Send MCP messages with POST.")), 405, {
+      allow: "POST",
+    });
+  }
+
+  let message: unknown;
+  try {
+    message = parseJson(await readText(request, MAX_REQUEST_MEGABYTES));
+  } catch (error) {
+    if (error instanceof Failure)
+      return refuse(null, rpcError(RPC.invalidRequest, error.message, error.status));
+    return refuse(
+      null,
+      rpcError(RPC.parseError, `The body is not valid JSON: ${(error as Error).message}`, 400),
+    );
+  }
+
+  const { headers } = request;
+  const sessionId = headers.get("mcp-session-id");
+  const endpoint = { server };
+  const context = await enter(arrived, endpoint, message);
+  const post = {
+    context,
+    endpoint,
+    headers,
+    session: sessionId === null ? undefined : sessionProfile(sessionId),
+  };
+  return Array.isArray(message) ? answerBatch(post, message) : answerMessage(post, message);
+}

@@ -1,0 +1,35 @@
+import { recordCall } from "../core/audit/recorder.ts";
+import type { Platform } from "../core/platform.ts";
+import { readSettings, type Settings } from "../core/settings.ts";
+import { openStore } from "../core/storage/open.ts";
+import type { Exec, Storage } from "../core/storage/port.ts";
+import type { SessionKeeper } from "../core/upstream/session.ts";
+import type { Database } from "../durable-objects/database.ts";
+
+export interface Env {
+  DATABASE: DurableObjectNamespace<Database>;
+  UPSTREAM_SESSION: DurableObjectNamespace;
+}
+
+const settingsByEnv = new WeakMap<Env, Settings>();
+
+/** Connects `core` to the runtime for one invocation. Stubs cannot outlive it, so none is kept. */
+export function openPlatform(env: Env, invocation: Pick<ExecutionContext, "waitUntil">): Platform {
+  const settings = settingsByEnv.get(env) ?? readSettings(env);
+  settingsByEnv.set(env, settings);
+  const store =
+    (name: keyof Storage): Exec =>
+    (statements) =>
+      openStore(settings, name, async (batch) => env.DATABASE.getByName(name).exec(batch))(statements);
+
+  const platform: Platform = {
+    settings,
+    main: store("main"),
+    audit: store("audit"),
+    defer: (work) => invocation.waitUntil(work),
+    recordCall: (call) => recordCall(platform, call),
+    operations: async () => (await import("../core/catalogue.ts")).operations,
+    upstreamSession: (name) => env.UPSTREAM_SESSION.getByName(name) as unknown as SessionKeeper,
+  };
+  return platform;
+}
