@@ -20,7 +20,11 @@ const OFFLINE = {
 };
 
 /** The Worker as Miniflare takes it: its modules, and the bindings and triggers of wrangler.toml. */
-export type Bundle = V4WorkerOptions & { name: string; cronTriggers?: string[] };
+export type Bundle = V4WorkerOptions & {
+  name: string;
+  /** The main one first. */
+  modules: V4ModuleDefinition[];
+};
 
 interface Manifest {
   fingerprint: string;

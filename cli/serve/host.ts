@@ -8,8 +8,9 @@ import { loadBundle } from "../bundle.ts";
 import { Failure, reportFailure } from "../failure.ts";
 import { lock } from "../lock.ts";
 import type { ServeOptions } from "./command.ts";
-import { localWorker, type Runtime, startRuntime } from "./runtime.ts";
+import { type Runtime, startRuntime } from "./runtime.ts";
 import { readSettings, withSecrets } from "./settings.ts";
+import { localWorker } from "./worker.ts";
 
 /** Long enough for a server that has just been told to stop. */
 const LOCK_WAIT_MS = 2000;

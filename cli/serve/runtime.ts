@@ -6,9 +6,8 @@ import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { convertV4MiniflareOptions, Log, LogLevel, Miniflare, type V4WorkerdStructuredLog } from "miniflare";
 import type { Bundle } from "../bundle.ts";
-import type { Settings } from "./settings.ts";
+import { HOST } from "./worker.ts";
 
-const HOST = "127.0.0.1";
 /** How long work behind a reply, such as the flush of its audit row, gets to finish at a stop. */
 const FLUSH_MS = 500;
 /** How much longer requests that are still open get. */
@@ -32,18 +31,6 @@ export interface Runtime {
   stop(): Promise<void>;
   /** Ends workerd at once. */
   kill(): Promise<void>;
-}
-
-/**
- * The bundle with its settings, listening on `port` if there is one. A direct socket serves several times the
- * requests of Miniflare's own port, which passes each one through another Worker.
- */
-export function localWorker(bundle: Bundle, settings: Settings, port?: number): Bundle {
-  return {
-    ...bundle,
-    bindings: { ...bundle.bindings, ...settings, PATCHBAY_LOCAL: "true" },
-    unsafeDirectSockets: port === undefined ? [] : [{ host: HOST, port }],
-  };
 }
 
 // Miniflare does not hand out its workerd, and only ever ends it with SIGKILL, so we watch it being spawned.

@@ -1,7 +1,8 @@
 import { TestRunner } from "vitest";
 import { type Bundle, loadBundle } from "../../../cli/bundle.ts";
-import { localWorker, startRuntime } from "../../../cli/serve/runtime.ts";
+import { startRuntime } from "../../../cli/serve/runtime.ts";
 import type { Settings } from "../../../cli/serve/settings.ts";
+import { localWorker } from "../../../cli/serve/worker.ts";
 import { type Actor, actorOn, type Gateway } from "../../support/clients/actor.ts";
 import { startLibsql } from "../../support/libsql.ts";
 import { atEnd, temporaryFolder } from "./cleanup.ts";
