@@ -1,0 +1,81 @@
+import { availableParallelism, cpus, loadavg } from "node:os";
+import { Argument, InvalidArgumentError, Option, program } from "commander";
+import { compare, ENTRANTS, type Options, type Table } from "./compare.ts";
+import { roundTrips, startUp } from "./probes.ts";
+import { SCENARIOS } from "./scenarios.ts";
+
+interface Measurement {
+  name: string;
+  about: string;
+  run(options: Options): Promise<Table>;
+}
+
+const MEASUREMENTS: Measurement[] = [
+  ...Object.entries(SCENARIOS).map(([name, scenario]) => ({
+    name,
+    about: scenario.about,
+    run: (options: Options) => compare(scenario, options),
+  })),
+  { name: "round-trips", about: "Database round trips that a call waits for", run: roundTrips },
+  { name: "start-up", about: "Start-up of the Worker", run: startUp },
+];
+
+function count(text: string): number {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("It takes a whole number above 0.");
+}
+
+function markdown([head = [], ...rows]: string[][]): string {
+  const widths = head.map((title, column) =>
+    Math.max(title.length, ...rows.map((row) => `${row[column]}`.length)),
+  );
+  const line = (cells: string[]) =>
+    `| ${cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join(" | ")} |`;
+  return [head, widths.map((width) => "-".repeat(width)), ...rows].map(line).join("\n");
+}
+
+async function bench(chosen: string[], options: Options): Promise<void> {
+  const { connections, warmup, rounds, seconds } = options;
+  console.log(
+    `${availableParallelism()} cores of ${cpus()[0]?.model}, load ${loadavg()[0]}, Node ${process.version}.`,
+  );
+  console.log(`${connections} connections, ${warmup} s of warm-up, ${rounds} rounds of ${seconds} s.`);
+  for (const { name, about, run } of MEASUREMENTS) {
+    if (!chosen.includes(name) && !chosen.includes("all")) continue;
+    console.log(`\n### ${name}: ${about}\n`);
+    try {
+      const { rows, note } = await run(options);
+      console.log(`${markdown(rows)}\n\n${note}`);
+    } catch (error) {
+      console.error(error);
+      process.exitCode = 1;
+    }
+  }
+}
+
+await program
+  .name("npm run bench --")
+  .description("Measure Patchbay beside the upstream itself, a bare forwarding Worker and mcp-hub")
+  .addArgument(
+    new Argument("[scenarios...]")
+      .choices(["all", ...MEASUREMENTS.map(({ name }) => name)])
+      .default(["small"]),
+  )
+  .option("--connections <n>", "clients calling side by side", count, 16)
+  .option("--warmup <seconds>", "load that each contender gets before it is measured", count, 15)
+  .option("--rounds <n>", "turns that each contender gets", count, 5)
+  .option("--seconds <n>", "length of a turn", count, 3)
+  .addOption(new Option("--only <contenders...>", "leave the others out").choices(Object.keys(ENTRANTS)))
+  .addOption(
+    new Option("--quick", "a few seconds: proves the set-up, but is too cold for figures").implies({
+      warmup: 1,
+      rounds: 1,
+      seconds: 1,
+    }),
+  )
+  .addHelpText(
+    "after",
+    `\nScenarios (small by default, or all):\n${MEASUREMENTS.map(({ name, about }) => `  ${name.padEnd(17)}${about}`).join("\n")}`,
+  )
+  .action(bench)
+  .parseAsync();
