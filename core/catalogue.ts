@@ -1,6 +1,9 @@
 import { keyOperations } from "./access/key-operations.ts";
 import { userOperations } from "./access/user-operations.ts";
 import { workspaceOperations } from "./access/workspace-operations.ts";
+import { callOperations } from "./audit/call-operations.ts";
+import { listAudit } from "./audit/log-operation.ts";
+import { statisticsOperations } from "./audit/statistics-operations.ts";
 import type { Operation } from "./calls/operation.ts";
 import { instanceOperations } from "./instance/operations.ts";
 import { inspectionOperations } from "./registry/inspection-operations.ts";
@@ -17,5 +20,8 @@ export const operations: readonly Operation[] = [
   ...inspectionOperations,
   ...registrationOperations,
   editTool,
+  ...callOperations,
+  ...statisticsOperations,
+  listAudit,
   ...instanceOperations,
 ];

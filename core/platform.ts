@@ -11,6 +11,8 @@ export interface Platform extends Storage {
   defer(work: Promise<unknown>): void;
   /** Starts a call's audit row, and returns the function that completes it. */
   recordCall(call: CallStart): (verdict: Verdict) => void;
+  /** Keeps a batch of audit rows that the store did not take, and writes it later. */
+  spool(batch: string): Promise<void>;
   /** Every declared operation, loaded on first use. */
   operations(): Promise<readonly Operation[]>;
   upstreamSession(name: string): SessionKeeper;

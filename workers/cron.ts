@@ -1,7 +1,8 @@
+import { trimAudit } from "../core/audit/retention.ts";
 import type { Platform } from "../core/platform.ts";
 import { syncEverything } from "../core/registry/sync.ts";
 
-const JOBS = [syncEverything];
+const JOBS = [trimAudit, syncEverything];
 
 /** Runs every five minutes. A job that fails does not stop the others, but it does fail the run. */
 export async function runJobs(platform: Platform): Promise<void> {

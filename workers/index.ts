@@ -4,6 +4,7 @@ import { failureResponse } from "./http.ts";
 import { handleMcp, MCP_PATH } from "./mcp/endpoint.ts";
 import { type Env, openPlatform } from "./platform.ts";
 
+export { AuditSpool } from "../durable-objects/audit-spool.ts";
 export { Database } from "../durable-objects/database.ts";
 export { UpstreamSession } from "../durable-objects/upstream-session.ts";
 

@@ -4,9 +4,11 @@ import { readSettings, type Settings } from "../core/settings.ts";
 import { openStore } from "../core/storage/open.ts";
 import type { Exec, Storage } from "../core/storage/port.ts";
 import type { SessionKeeper } from "../core/upstream/session.ts";
+import type { AuditSpool } from "../durable-objects/audit-spool.ts";
 import type { Database } from "../durable-objects/database.ts";
 
 export interface Env {
+  AUDIT_SPOOL: DurableObjectNamespace<AuditSpool>;
   DATABASE: DurableObjectNamespace<Database>;
   UPSTREAM_SESSION: DurableObjectNamespace;
 }
@@ -28,6 +30,7 @@ export function openPlatform(env: Env, invocation: Pick<ExecutionContext, "waitU
     audit: store("audit"),
     defer: (work) => invocation.waitUntil(work),
     recordCall: (call) => recordCall(platform, call),
+    spool: async (batch) => env.AUDIT_SPOOL.getByName("spool").keep(batch),
     operations: async () => (await import("../core/catalogue.ts")).operations,
     upstreamSession: (name) => env.UPSTREAM_SESSION.getByName(name) as unknown as SessionKeeper,
   };

@@ -1,68 +1,60 @@
-import { getTableColumns, sql } from "drizzle-orm";
-import { calls } from "../../schema/audit.ts";
+import { HOUR } from "../../schema/audit.ts";
 import type { CallStart, Verdict } from "../calls/record.ts";
-import { newId } from "../ids.ts";
+import { idPrefixAt } from "../ids.ts";
 import type { Platform } from "../platform.ts";
-import { batch, chunked, MAX_PARAMETERS, openDatabase } from "../storage/database.ts";
+import type { CallRow } from "./batch.ts";
+import { excerpt, excerptJson } from "./excerpt.ts";
+import { enqueue } from "./flush.ts";
 
-type CallRow = typeof calls.$inferSelect;
-
-const FLUSH_AFTER_MS = 40;
 const SUMMARY_LENGTH = 4096;
+const NAME_LENGTH = 512;
+/** Beyond its time-out, a call may have waited for a session, and its row for the store. */
+const GRACE_MS = 30_000;
+const COUNTER_RANGE = 36 ** 4;
 
-const pending = new Set<CallRow>();
+let isolate: string | undefined;
+let counter = 0;
 
-async function flush(platform: Platform): Promise<void> {
-  await scheduler.wait(FLUSH_AFTER_MS);
-  const rows = [...pending];
-  pending.clear();
-  const database = openDatabase(platform.audit);
-  const set = {
-    outcome: sql`excluded.outcome`,
-    durationMs: sql`excluded.duration_ms`,
-    resultSummary: sql`excluded.result_summary`,
-    errorMessage: sql`excluded.error_message`,
-  };
-  const perStatement = Math.floor(MAX_PARAMETERS / Object.keys(getTableColumns(calls)).length);
-  const writes = chunked(rows, perStatement).map((some) =>
-    database.insert(calls).values(some).onConflictDoUpdate({ target: calls.id, set }),
-  );
-  await batch(database, writes);
+/** Unlike random ids, these keep the order of calls within a millisecond, and always append to an index. */
+function callId(now: number): string {
+  isolate ??= crypto.randomUUID().slice(-12);
+  counter = (counter + 1) % COUNTER_RANGE;
+  return idPrefixAt(now) + counter.toString(36).padStart(4, "0") + isolate;
 }
 
-function enqueue(platform: Platform, row: CallRow): void {
-  if (pending.size === 0) platform.defer(flush(platform));
-  pending.add(row);
-}
-
+/** Starts a call's row, and returns the function that completes it. A quick call is written only once. */
 export function recordCall(platform: Platform, call: CallStart): (verdict: Verdict) => void {
   const { caller, server } = call;
+  const calledAt = Date.now();
   const row: CallRow = {
-    id: newId(),
+    id: callId(calledAt),
     workspaceId: caller.workspace.id,
-    calledAt: Date.now(),
+    outcome: "running",
+    calledAt,
+    overdueAt: calledAt + (call.timeoutMs ?? HOUR) + GRACE_MS,
     durationMs: null,
     serverId: server?.id ?? null,
     serverName: server?.name ?? null,
     method: call.method,
-    toolName: call.name,
+    toolName: excerpt(call.name, NAME_LENGTH),
     userId: caller.user.id,
     userName: caller.user.name,
     keyId: caller.key?.id ?? null,
     keyName: caller.key?.name ?? null,
     agentId: null,
-    client: call.client,
-    argumentsJson: JSON.stringify(call.arguments ?? {}).slice(0, SUMMARY_LENGTH),
+    client: call.client?.slice(0, NAME_LENGTH) ?? null,
+    argumentsJson: excerptJson(call.arguments ?? {}),
     resultSummary: null,
-    outcome: "running",
     errorMessage: null,
   };
-  enqueue(platform, row);
+  enqueue(platform, row, calledAt);
   return ({ outcome, summary, error }) => {
+    const now = Date.now();
     row.outcome = outcome;
-    row.durationMs = Date.now() - row.calledAt;
-    row.resultSummary = summary?.slice(0, SUMMARY_LENGTH) ?? null;
-    row.errorMessage = error ?? null;
-    enqueue(platform, row);
+    row.durationMs = now - calledAt;
+    if (summary !== undefined) row.resultSummary = excerpt(summary, SUMMARY_LENGTH);
+    // The message comes from an upstream, which may have sent anything.
+    if (error !== undefined) row.errorMessage = excerpt(String(error), SUMMARY_LENGTH);
+    enqueue(platform, row, now);
   };
 }

@@ -13,6 +13,8 @@ export interface CallStart {
   method: string;
   name: string;
   arguments: unknown;
+  /** The longest that the call can take, where that is known to be under an hour. */
+  timeoutMs?: number;
 }
 
 /** What the audit is told when a call ends. It redacts and cuts the texts itself. */

@@ -1,0 +1,94 @@
+import { type calls, DAY, HOUR } from "../../schema/audit.ts";
+import type { Exec } from "../storage/port.ts";
+
+export type CallRow = Omit<typeof calls.$inferSelect, "position" | "size">;
+
+/** Well under the 2 MB that a Durable Object takes as a value, and written in a few milliseconds. */
+const BATCH_BYTES = 300_000;
+/** What a row's index entries and headers add to its text. */
+const ROW_OVERHEAD = 200;
+
+/** The order is that of batches in the spool, which outlive a deploy: add to the end only. */
+const COLUMNS = `size, id, workspace_id, outcome, called_at, overdue_at, duration_ms, server_id, server_name, method,
+  tool_name, user_id, user_name, key_id, key_name, agent_id, client, arguments_json, result_summary, error_message`;
+
+/** SQLite ends a text at a NUL, and libSQL cannot send half of a surrogate pair. */
+const storable = (text: string | null): string | null => text?.toWellFormed().replaceAll("\0", "␀") ?? null;
+
+function serialise(row: CallRow): string {
+  return JSON.stringify([
+    row.id,
+    row.workspaceId,
+    row.outcome,
+    row.calledAt,
+    row.overdueAt,
+    row.durationMs,
+    row.serverId,
+    row.serverName,
+    row.method,
+    storable(row.toolName),
+    row.userId,
+    storable(row.userName),
+    row.keyId,
+    storable(row.keyName),
+    row.agentId,
+    storable(row.client),
+    row.argumentsJson,
+    storable(row.resultSummary),
+    storable(row.errorMessage),
+  ]);
+}
+
+/** Packs rows into JSON texts, each small enough to be one parameter of one statement. */
+export function toBatches(rows: Iterable<CallRow>): string[] {
+  const batches: string[] = [];
+  let packed: string[] = [];
+  let offset = 0;
+  const close = (): void => {
+    if (packed.length > 0) batches.push(`[${packed.join()}]`);
+    packed = [];
+    offset = 0;
+  };
+  for (const row of rows) {
+    const json = serialise(row);
+    const size = Buffer.byteLength(json) + ROW_OVERHEAD;
+    if (offset + size > BATCH_BYTES) close();
+    offset += size;
+    packed.push(`[${offset},${size},${json.slice(1)}`);
+  }
+  close();
+  return batches;
+}
+
+/** A finished row is never written again, so batches can be repeated and can arrive in any order. */
+const INSERT = `
+  insert or replace into calls (position, ${COLUMNS})
+  select (select coalesce(max(position), 0) from calls) + (value ->> 0),
+    ${COLUMNS.split(",").map((_, index) => `value ->> ${index + 1}`)}
+  from json_each(?) as sent
+  where not exists (select 1 from calls where calls.id = sent.value ->> 2 and outcome <> 'running')`;
+
+/** Adds up the rows that the statement before it really wrote, which is how a repeated batch counts once. */
+const ROLL_UP = `
+  insert into rollups (span, start, workspace_id, server_name, tool_name, outcome, calls, total_ms, max_ms, first_id, last_id)
+  select span, hour / span * span, workspace_id, server, tool, outcome, calls, total_ms, max_ms, first_id, last_id
+  from (
+    select called_at / ${HOUR} * ${HOUR} as hour, workspace_id, coalesce(server_name, '') as server,
+      iif(server_name is null or substr(method, 1, 10) = 'resources/', '', tool_name) as tool, outcome, count(*) as calls,
+      coalesce(sum(duration_ms), 0) as total_ms, coalesce(max(duration_ms), 0) as max_ms,
+      min(id) as first_id, max(id) as last_id
+    from (select * from calls order by position desc limit changes())
+    group by 1, 2, 3, 4, 5
+  ) cross join (select ${HOUR} as span union all select ${DAY})
+  where true
+  on conflict do update set calls = calls + excluded.calls, total_ms = total_ms + excluded.total_ms,
+    max_ms = max(max_ms, excluded.max_ms), first_id = min(first_id, excluded.first_id),
+    last_id = max(last_id, excluded.last_id)`;
+
+/** Plain SQL, since building these statements anew for each flush would cost more than running them. */
+export async function writeBatch(audit: Exec, batch: string): Promise<void> {
+  await audit([
+    { sql: INSERT, params: [batch] },
+    { sql: ROLL_UP, params: [] },
+  ]);
+}

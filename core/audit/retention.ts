@@ -1,0 +1,49 @@
+import { and, eq, lt, lte, type SQL, sql } from "drizzle-orm";
+import type { SQLiteTable } from "drizzle-orm/sqlite-core";
+import { calls, DAY, HOUR, rollups } from "../../schema/audit.ts";
+import { adminEvents } from "../../schema/events.ts";
+import { idPrefixAt } from "../ids.ts";
+import type { Platform } from "../platform.ts";
+import type { Settings } from "../settings.ts";
+import { type Database, everyWorkspace, openDatabase } from "../storage/database.ts";
+import { flush } from "./flush.ts";
+
+const DEFAULTS = { AUDIT_RETENTION_DAYS: 90, AUDIT_MAX_MEGABYTES: 4000 };
+const STATEMENT_ROWS = 1000;
+/** Enough to keep up with 1,600 calls a second. What is left waits for the next run. */
+const MAX_STATEMENTS = 500;
+/** The longest window of the statistics, which stay whole when calls are kept for less. */
+const STATISTICS_MS = 31 * DAY;
+
+function limitOf(settings: Settings, name: keyof typeof DEFAULTS): number {
+  const limit = Number(settings[name] ?? DEFAULTS[name]);
+  if (limit > 0 && Number.isFinite(limit)) return limit;
+  throw new Error(`${name} must be a number above 0, not "${settings[name]}". Nothing was deleted.`);
+}
+
+async function purge(database: Database, table: SQLiteTable, expired: SQL | undefined): Promise<void> {
+  const some = sql`rowid in (select rowid from ${table} where ${expired} limit ${STATEMENT_ROWS})`;
+  for (let statements = 0; statements < MAX_STATEMENTS; statements++) {
+    const deleted = await database.delete(table).where(some).returning({ one: sql`1` });
+    if (deleted.length < STATEMENT_ROWS) return;
+  }
+}
+
+/** Deletes what is too old, and then the oldest calls that do not fit under the size cap. */
+export async function trimAudit(platform: Platform): Promise<void> {
+  // An isolate that has gone quiet may still hold rows that it could not deliver.
+  await flush(platform);
+  const now = Date.now();
+  const oldest = now - Math.round(limitOf(platform.settings, "AUDIT_RETENTION_DAYS") * DAY);
+  const maxBytes = limitOf(platform.settings, "AUDIT_MAX_MEGABYTES") * 1_000_000;
+  const audit = openDatabase(platform.audit);
+  const endedBy = (span: number, time: number) =>
+    and(eq(rollups.span, span), lte(rollups.start, time - span));
+
+  await purge(audit, calls, lt(calls.id, idPrefixAt(oldest)));
+  await purge(audit, calls, lte(calls.position, sql`(select max(position) from calls) - ${maxBytes}`));
+  await purge(audit, rollups, endedBy(HOUR, now - STATISTICS_MS));
+  // A search finds calls through the daily roll-ups, so those last at least as long as the calls.
+  await purge(audit, rollups, endedBy(DAY, Math.min(oldest, now - STATISTICS_MS)));
+  await purge(everyWorkspace(platform), adminEvents, lt(adminEvents.id, idPrefixAt(oldest)));
+}
