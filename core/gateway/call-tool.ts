@@ -1,7 +1,7 @@
 import type { Context } from "../calls/context.ts";
 import { runOperation } from "../calls/perform.ts";
 import { type Destination, travel } from "../calls/road.ts";
-import { Failure, type FailureCode, toFailure } from "../failure.ts";
+import { type FailureCode, toFailure } from "../failure.ts";
 import { asObject, isObject } from "../json.ts";
 import { headerMismatch } from "../protocol/envelope.ts";
 import {
@@ -18,8 +18,9 @@ import type { Server } from "../registry/servers.ts";
 import type { Answer } from "../upstream/exchange.ts";
 import { relay } from "./relay.ts";
 import { type McpRequest, ownResult } from "./request.ts";
+import { mentionsIn, publishMentions } from "./resources/mentions.ts";
 import { verdictOf } from "./verdict.ts";
-import { mayUse, toolsAt } from "./visibility.ts";
+import { mayUse, toolsAt, unknownName } from "./visibility.ts";
 
 const REFUSED_BY_PROTOCOL = new Set<FailureCode>(["unknown_name", "unauthenticated", "unavailable"]);
 
@@ -48,7 +49,10 @@ async function relayTool(context: Context, request: McpRequest, tool: Tool, serv
       return headerMismatch(header, sent, value);
     if (server.listing?.protocolVersion === MODERN) headers[header] = encodeHeader(value);
   }
-  return relay(context, server, request, { ...request.params, name: tool.name }, headers);
+  const answer = await relay(context, server, request, { ...request.params, name: tool.name }, headers);
+  const mentions = mentionsIn(answer);
+  if (mentions.length > 0) await publishMentions(context, request, tool.source, mentions);
+  return answer;
 }
 
 async function runTool(context: Context, request: McpRequest, tool: Tool): Promise<Answer> {
@@ -66,10 +70,7 @@ async function resolveTool(
 ): Promise<Destination<Answer>> {
   const tool = toolsAt(await directoryOf(context), request.endpoint).get(name);
   const place = { server: tool?.source ?? null, name: tool?.name ?? name };
-  if (!tool || !mayUse(context.caller, tool)) {
-    // The same words whether or not it exists.
-    return { ...place, refusal: new Failure("unknown_name", `Unknown tool: ${name.slice(0, 200)}`) };
-  }
+  if (!tool || !mayUse(context.caller, tool)) return { ...place, refusal: unknownName("tool", name) };
   return { ...place, run: (current) => runTool(current, request, tool), judge: verdictOf };
 }
 

@@ -1,31 +1,24 @@
 import type { Context } from "../calls/context.ts";
 import { type Failure, toFailure } from "../failure.ts";
-import { IMPLEMENTATION, LATEST_LEGACY, LEGACY, META, MODERN } from "../protocol/revisions.ts";
 import { type ErrorReply, type Reply, RPC, rpcError } from "../protocol/rpc.ts";
 import { callTool } from "./call-tool.ts";
+import { complete } from "./completion.ts";
+import { discover, initialize } from "./handshake.ts";
 import { listTools } from "./list-tools.ts";
-import { type McpRequest, type Method, ownResult } from "./request.ts";
-
-const capabilities = { tools: {} };
-
-const initialize: Method = (_context, { params }) => ({
-  result: {
-    protocolVersion: LEGACY.find((version) => version === params.protocolVersion) ?? LATEST_LEGACY,
-    capabilities,
-    serverInfo: IMPLEMENTATION,
-  },
-});
-
-const discover: Method = (_context, request) =>
-  ownResult(request, {
-    supportedVersions: [MODERN],
-    capabilities,
-    _meta: { [META.serverInfo]: IMPLEMENTATION },
-  });
+import { getPrompt, listPrompts } from "./prompts.ts";
+import type { McpRequest, Method } from "./request.ts";
+import { listResources, listTemplates } from "./resources/list.ts";
+import { readResource } from "./resources/read.ts";
 
 const BOTH_GENERATIONS: [string, Method][] = [
   ["tools/list", listTools],
   ["tools/call", callTool],
+  ["prompts/list", listPrompts],
+  ["prompts/get", getPrompt],
+  ["resources/list", listResources],
+  ["resources/templates/list", listTemplates],
+  ["resources/read", readResource],
+  ["completion/complete", complete],
 ];
 const LEGACY_METHODS = new Map([
   ...BOTH_GENERATIONS,

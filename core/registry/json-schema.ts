@@ -1,4 +1,4 @@
-import { asObject, isObject, type JsonObject } from "../json.ts";
+import { asList, asObject, isObject, type JsonObject } from "../json.ts";
 
 const TYPES: unknown[] = ["object", "array", "string", "number", "integer", "boolean", "null"];
 const COMBINATORS = ["allOf", "anyOf", "oneOf"];
@@ -16,8 +16,6 @@ const SINGLE_SCHEMAS = [
 ];
 const NUMBERS = ["minimum", "maximum", "multipleOf", "minLength", "maxLength", "minItems", "maxItems"];
 const MAX_DEPTH = 64;
-
-const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 
 /** Follows a `$ref` within the schema. One that points outside it is never fetched. */
 function resolve(root: JsonObject, ref: string): unknown {

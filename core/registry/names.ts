@@ -12,7 +12,11 @@ const SAFE = /^[A-Za-z0-9_-]+$/;
  * The name of a server's tool or prompt on `/mcp`. It depends on nothing but the two names, unless it is `taken`,
  * which a server can bring about only by naming one tool after another's hash.
  */
-export function publishedName(server: string, name: string, taken?: ReadonlySet<string>): string {
+export function publishedName(
+  server: string,
+  name: string,
+  taken?: Pick<ReadonlySet<string>, "has">,
+): string {
   const plain = `${server}__${name}`;
   if (SAFE.test(plain) && plain.length <= MAX_NAME_LENGTH && !taken?.has(plain)) return plain;
 

@@ -24,6 +24,7 @@ export const MCP_PATH = /^\/mcp(?:\/(?<workspace>[^/]+)|-proxy\/(?<server>[^/]+)
 
 const MAX_REQUEST_MEGABYTES = 8;
 const MAX_BATCH = 20;
+const CALLS = new Set<unknown>(["tools/call", "prompts/get", "resources/read", "completion/complete"]);
 
 /** One POST, with all that its messages have in common. */
 interface Post {
@@ -92,7 +93,7 @@ async function enter(arrived: Context, endpoint: Endpoint, message: unknown): Pr
   // The body may have been slow to arrive, and the lease may have run out meanwhile.
   const context = await openContext(arrived);
   // A call goes on to the road, which refuses it in the same way and audits that.
-  if (endpoint.server === null || (message as RpcRequest | null)?.method === "tools/call") return context;
+  if (endpoint.server === null || CALLS.has((message as RpcRequest | null)?.method)) return context;
   const holds = async (current: Context) =>
     sourcesAt(await directoryOf(current), current.caller, endpoint).length > 0;
   if (await holds(context)) return context;
