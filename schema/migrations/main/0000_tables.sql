@@ -125,6 +125,17 @@ CREATE TABLE `tool_settings` (
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `tool_settings_published` ON `tool_settings` (`server_id`,`published_name`);--> statement-breakpoint
+CREATE TABLE `resource_links` (
+	`workspace_id` text NOT NULL,
+	`caller_id` text NOT NULL,
+	`uri_digest` text NOT NULL,
+	`server_id` text NOT NULL,
+	`linked_at` integer NOT NULL,
+	PRIMARY KEY(`workspace_id`, `caller_id`, `uri_digest`),
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE INDEX `resource_links_age` ON `resource_links` (`workspace_id`,`linked_at`);--> statement-breakpoint
 CREATE TABLE `credentials` (
 	`id` text PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,
