@@ -6,6 +6,7 @@ import { OPERATOR_WORKSPACE } from "../schema/access.ts";
 import { openApiDocument } from "./api/openapi.ts";
 import { restApi } from "./api/rest.ts";
 import type { App } from "./bindings.ts";
+import { assets } from "./console/assets.ts";
 import { failureResponse } from "./http.ts";
 
 /** Everything but the MCP endpoints. */
@@ -17,6 +18,7 @@ app.get("/health", async ({ env, json }) => {
 });
 app.get("/openapi.json", () => Response.json(openApiDocument(operations)));
 app.route("/", restApi(operations));
+app.route("/", assets);
 
 app.notFound(({ req }) =>
   failureResponse(

@@ -1,0 +1,30 @@
+import { Hono } from "hono";
+import { digest } from "../../core/ids.ts";
+import base from "./assets/base.css";
+import script from "./assets/console.browser.js";
+import controls from "./assets/controls.css";
+import data from "./assets/data.css";
+import layout from "./assets/layout.css";
+import logo from "./assets/logo.svg";
+
+/** The path holds a digest of the text, so a browser can keep it for good. */
+function asset(extension: string, type: string, text: string) {
+  return { path: `/assets/${digest(text).slice(0, 12)}.${extension}`, type, text };
+}
+
+export const ASSETS = {
+  styles: asset("css", "text/css", [base, layout, controls, data].join("\n")),
+  script: asset("js", "text/javascript", script),
+  logo: asset("svg", "image/svg+xml", logo),
+};
+
+export const assets = new Hono();
+
+for (const { path, type, text } of Object.values(ASSETS)) {
+  assets.get(path, ({ body }) =>
+    body(text, 200, {
+      "content-type": `${type}; charset=utf-8`,
+      "cache-control": "public, max-age=31536000, immutable",
+    }),
+  );
+}

@@ -1,0 +1,50 @@
+import type { Context as HonoContext, MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { every } from "hono/combine";
+import { csrf } from "hono/csrf";
+import { html } from "hono/html";
+import type { Child } from "hono/jsx";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { Failure } from "../../core/failure.ts";
+import { CurrentVisit } from "./visit.ts";
+
+const MAX_FORM_BYTES = 1024 * 1024;
+
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "img-src 'self'",
+  "connect-src 'self'",
+  "base-uri 'none'",
+  "frame-ancestors 'none'",
+].join("; ");
+
+/** Goes before every route that takes a form. The browser must vouch that one of our own pages sent it. */
+export const ownFormsOnly: MiddlewareHandler = every(
+  csrf(),
+  bodyLimit({
+    maxSize: MAX_FORM_BYTES,
+    onError() {
+      throw new Failure("too_large", "The form is over the limit of 1 MB.");
+    },
+  }),
+);
+
+interface Options {
+  status?: number;
+  /** Browsers hold a form's redirects to `form-action`, so a page whose form ends on another site must say so. */
+  formsLeave?: boolean;
+}
+
+/** The one way in which HTML leaves Patchbay, so that no page lacks these headers. */
+export async function render(visit: HonoContext, page: Child, options: Options = {}): Promise<Response> {
+  const { status = visit.get("rejection")?.failure.status ?? 200, formsLeave } = options;
+  const body = await html`<!doctype html>${<CurrentVisit value={visit}>{page}</CurrentVisit>}`;
+  return visit.html(body, status as ContentfulStatusCode, {
+    "content-security-policy": formsLeave ? POLICY : `${POLICY}; form-action 'self'`,
+    "cache-control": "no-store",
+    "referrer-policy": "same-origin",
+    "x-content-type-options": "nosniff",
+  });
+}

@@ -1,0 +1,108 @@
+import { type Child, createContext, type PropsWithChildren, useContext } from "hono/jsx";
+import { type Rejection, useVisit } from "../visit.ts";
+import { Notice } from "./feedback.tsx";
+import { Icon, type IconName } from "./icon.tsx";
+
+interface FormState {
+  /** Sets the ids of this form's fields apart from those of others on the page. */
+  id: string;
+  /** What was posted, when the page is the answer to this very form. */
+  posted?: FormData;
+  errors: Record<string, string>;
+}
+
+const CurrentForm = createContext<FormState>({ id: "", errors: {} });
+
+export const useForm = (): FormState => useContext(CurrentForm);
+
+const idOf = (action: string): string => action.replace(/[^\w-]/g, "_");
+
+function useRejection(action: string): Rejection | undefined {
+  const visit = useVisit();
+  return new URL(visit.req.url).pathname === action.split("?")[0] ? visit.var.rejection : undefined;
+}
+
+interface FormProps {
+  action: string;
+  /** Values to show again although nothing failed, as after a preview. */
+  posted?: FormData;
+}
+
+/** A form that posts. After a refusal, its fields have what was typed and what is wrong with it. */
+export function Form({ action, posted, children }: PropsWithChildren<FormProps>) {
+  const { failure, form = posted } = useRejection(action) ?? {};
+  const errors = failure?.fields ?? {};
+  const placed = failure?.fields && Object.keys(errors).every((name) => form?.has(name));
+  return (
+    <form class="stack" method="post" action={action}>
+      {failure && <Notice tone="bad">{placed ? "Check the marked fields." : failure.message}</Notice>}
+      <CurrentForm value={{ id: idOf(action), posted: form, errors }}>{children}</CurrentForm>
+    </form>
+  );
+}
+
+/** The row that ends a form. */
+export function Submit({ label, cancel, children }: PropsWithChildren<{ label: string; cancel?: string }>) {
+  return (
+    <div class="row">
+      <button type="submit" class="button primary">
+        {label}
+      </button>
+      {children}
+      {cancel && (
+        <a class="button quiet" href={cancel}>
+          Cancel
+        </a>
+      )}
+    </div>
+  );
+}
+
+interface ActionProps {
+  action: string;
+  label: string;
+  icon?: IconName;
+  /** Classes of the button: `primary`, `danger`, `small`. */
+  look?: string;
+  values?: Record<string, string>;
+}
+
+/** A button that posts. */
+export function Action({ action, label, icon, look = "", values = {} }: ActionProps) {
+  return (
+    <form method="post" action={action}>
+      {Object.entries(values).map(([name, value]) => (
+        <input type="hidden" name={name} value={value} />
+      ))}
+      <button type="submit" class={`button ${look}`}>
+        {icon && <Icon name={icon} />}
+        {label}
+      </button>
+    </form>
+  );
+}
+
+/** A button that asks before it posts. The children say what will be lost. */
+export function Confirm(props: ActionProps & { question: string; children: Child }) {
+  const { action, label, look = "", question, children } = props;
+  const id = idOf(action);
+  return (
+    <>
+      <button type="button" class={`button ${look}`} command="show-modal" commandfor={id}>
+        {label}
+      </button>
+      <dialog id={id} aria-label={question}>
+        <div class="stack">
+          <h2>{question}</h2>
+          <p class="muted">{children}</p>
+          <div class="row end">
+            <button type="button" class="button" command="close" commandfor={id}>
+              Cancel
+            </button>
+            <Action {...props} look="danger" />
+          </div>
+        </div>
+      </dialog>
+    </>
+  );
+}
