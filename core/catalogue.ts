@@ -1,3 +1,6 @@
+import { describeCaller } from "./access/caller-operation.ts";
+import { groupOperations } from "./access/group-operations.ts";
+import { invitationOperations } from "./access/invitation-operations.ts";
 import { keyOperations } from "./access/key-operations.ts";
 import { userOperations } from "./access/user-operations.ts";
 import { workspaceOperations } from "./access/workspace-operations.ts";
@@ -15,6 +18,9 @@ import { vaultOperations } from "./vault/operations.ts";
 export const operations: readonly Operation[] = [
   ...workspaceOperations,
   ...userOperations,
+  ...invitationOperations,
+  ...groupOperations,
+  describeCaller,
   ...keyOperations,
   ...vaultOperations,
   ...inspectionOperations,

@@ -9,6 +9,7 @@ const STATUS = {
   conflict: 409,
   too_large: 413,
   credential_unusable: 424,
+  rate_limited: 429,
   cancelled: 499,
   internal: 500,
   upstream_unreachable: 502,

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 
 /** The name of a server or a workspace. */
 export const SLUG = /^[a-z][a-z0-9-]{1,62}[a-z0-9]$/;
@@ -21,4 +21,8 @@ export function newToken(prefix: string): string {
 
 export function digest(text: string): string {
   return createHash("sha256").update(text).digest("hex");
+}
+
+export function sameDigest(one: string, other: string): boolean {
+  return timingSafeEqual(Buffer.from(one), Buffer.from(other));
 }

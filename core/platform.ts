@@ -1,6 +1,8 @@
 import type { Operation } from "./calls/operation.ts";
 import type { CallStart, Verdict } from "./calls/record.ts";
+import type { Mail } from "./mail/send.ts";
 import type { Settings } from "./settings.ts";
+import type { LoginKeeper } from "./sign-in/keeper.ts";
 import type { Storage } from "./storage/port.ts";
 import type { SessionKeeper } from "./upstream/session.ts";
 
@@ -15,5 +17,8 @@ export interface Platform extends Storage {
   spool(batch: string): Promise<void>;
   /** Every declared operation, loaded on first use. */
   operations(): Promise<readonly Operation[]>;
+  login(name: string): LoginKeeper;
+  /** Cloudflare's `send_email` binding, where the deployment has one. */
+  email?: { send(mail: Mail & { from: string }): Promise<unknown> };
   upstreamSession(name: string): SessionKeeper;
 }

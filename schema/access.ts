@@ -40,10 +40,48 @@ export const users = sqliteTable(
     role: text("role", { enum: ROLES }).notNull(),
     grants: text("grants", { mode: "json" }).$type<Grant[]>().notNull(),
     createdAt: integer("created_at").notNull(),
+    invitedAt: integer("invited_at"),
+    signedInAt: integer("signed_in_at"),
   },
   (table) => [
     uniqueIndex("users_email").on(table.email, table.workspaceId),
     index("users_workspace").on(table.workspaceId, table.id),
+  ],
+);
+
+/** Whatever refers to a person this way goes when they do. */
+export const userId = () =>
+  text("user_id")
+    .notNull()
+    .references(() => users.id, { onDelete: "cascade" });
+
+export const groups = sqliteTable(
+  "groups",
+  {
+    id: text("id").primaryKey(),
+    workspaceId: workspaceId(),
+    name: text("name").notNull(),
+    description: text("description"),
+    grants: text("grants", { mode: "json" }).$type<Grant[]>().notNull(),
+    createdAt: integer("created_at").notNull(),
+  },
+  (table) => [uniqueIndex("groups_name").on(table.workspaceId, table.name)],
+);
+
+export const groupMembers = sqliteTable(
+  "group_members",
+  {
+    workspaceId: workspaceId(),
+    groupId: text("group_id")
+      .notNull()
+      .references(() => groups.id, { onDelete: "cascade" }),
+    userId: userId(),
+    /** Single sign-on takes away only the memberships that it gave. */
+    source: text("source", { enum: ["admin", "sso"] }).notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.userId, table.groupId] }),
+    index("group_members_group").on(table.groupId),
   ],
 );
 
@@ -52,12 +90,10 @@ export const keys = sqliteTable(
   {
     id: text("id").primaryKey(),
     workspaceId: workspaceId(),
-    userId: text("user_id")
-      .notNull()
-      .references(() => users.id, { onDelete: "cascade" }),
+    userId: userId(),
     name: text("name").notNull(),
     description: text("description"),
-    scope: text("scope", { enum: ["user"] }).notNull(),
+    scope: text("scope", { enum: ["user", "ops"] }).notNull(),
     digest: text("digest").notNull().unique(),
     /** The start of the key, enough to recognise it by. */
     prefix: text("prefix").notNull(),

@@ -1,5 +1,5 @@
 import { identityOf, inWorkspace } from "../core/access/identify.ts";
-import { recogniseKey } from "../core/access/recognise-key.ts";
+import { KEYS } from "../core/access/recognise-key.ts";
 import { type Context, openContext } from "../core/calls/context.ts";
 import { Failure } from "../core/failure.ts";
 import type { Platform } from "../core/platform.ts";
@@ -39,7 +39,7 @@ export function admit(platform: Platform, request: Request, url: URL, workspace?
   checkOrigin(platform.settings, url, headers.get("origin"));
   const token = BEARER.exec(headers.get("authorization") ?? "")?.[1];
   if (!token) throw new Failure("unauthenticated", 'Send a key in the header "Authorization: Bearer <key>".');
-  const own = identityOf(platform, token, recogniseKey);
+  const own = identityOf(platform, token, KEYS);
   const named = workspace ?? headers.get("x-workspace");
   return openContext({
     platform,

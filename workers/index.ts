@@ -6,6 +6,7 @@ import { type Env, openPlatform } from "./platform.ts";
 
 export { AuditSpool } from "../durable-objects/audit-spool.ts";
 export { Database } from "../durable-objects/database.ts";
+export { Login } from "../durable-objects/login.ts";
 export { UpstreamSession } from "../durable-objects/upstream-session.ts";
 
 // Only the relay is loaded at start-up. The rest is imported when it is first needed.

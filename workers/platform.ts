@@ -6,10 +6,13 @@ import type { Exec, Storage } from "../core/storage/port.ts";
 import type { SessionKeeper } from "../core/upstream/session.ts";
 import type { AuditSpool } from "../durable-objects/audit-spool.ts";
 import type { Database } from "../durable-objects/database.ts";
+import type { Login } from "../durable-objects/login.ts";
 
 export interface Env {
   AUDIT_SPOOL: DurableObjectNamespace<AuditSpool>;
   DATABASE: DurableObjectNamespace<Database>;
+  EMAIL?: SendEmail;
+  LOGIN: DurableObjectNamespace<Login>;
   UPSTREAM_SESSION: DurableObjectNamespace;
 }
 
@@ -32,6 +35,8 @@ export function openPlatform(env: Env, invocation: Pick<ExecutionContext, "waitU
     recordCall: (call) => recordCall(platform, call),
     spool: async (batch) => env.AUDIT_SPOOL.getByName("spool").keep(batch),
     operations: async () => (await import("../core/catalogue.ts")).operations,
+    login: (name) => env.LOGIN.getByName(name),
+    email: env.EMAIL,
     upstreamSession: (name) => env.UPSTREAM_SESSION.getByName(name) as unknown as SessionKeeper,
   };
   return platform;

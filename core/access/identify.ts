@@ -2,7 +2,7 @@ import { eq } from "drizzle-orm";
 import QuickLRU from "quick-lru";
 import { workspaces } from "../../schema/access.ts";
 import type { Caller } from "../calls/caller.ts";
-import { coalescer } from "../calls/coalesce.ts";
+import { type Coalescer, coalescer } from "../calls/coalesce.ts";
 import type { Identity } from "../calls/context.ts";
 import { keepLease, leaseOf } from "../calls/leases.ts";
 import { Failure } from "../failure.ts";
@@ -25,11 +25,19 @@ export type Recogniser = (platform: Platform, token: string) => Promise<Recognit
 
 type Known = Recognition & { notedAt: number };
 
-// Keyed by the token itself, so that a warm call does not even hash.
-const known = new QuickLRU<string, Known>({ maxSize: 5000 });
-const lookups = coalescer<Known>();
+/** What an isolate knows of one kind of token. Kinds are kept apart, so that none can pass for another. */
+export interface TokenKind {
+  recognise: Recogniser;
+  /** Keyed by the token itself, so that a warm call does not even hash. */
+  known: QuickLRU<string, Known>;
+  lookups: Coalescer<Known>;
+}
 
-function lookUp(platform: Platform, token: string, recognise: Recogniser): Promise<Known> {
+export function tokenKind(recognise: Recogniser): TokenKind {
+  return { recognise, known: new QuickLRU({ maxSize: 5000 }), lookups: coalescer() };
+}
+
+function lookUp(platform: Platform, token: string, { recognise, known, lookups }: TokenKind): Promise<Known> {
   return lookups(platform, token, async () => {
     const notedAt = known.get(token)?.notedAt ?? 0;
     known.delete(token);
@@ -43,12 +51,12 @@ function lookUp(platform: Platform, token: string, recognise: Recogniser): Promi
 }
 
 /** The identity behind a token. It is read once, and believed until its workspace's access version moves. */
-export function identityOf(platform: Platform, token: string, recognise: Recogniser): Identity {
+export function identityOf(platform: Platform, token: string, kind: TokenKind): Identity {
   return async (freshness) => {
-    let entry = known.get(token) ?? (await lookUp(platform, token, recognise));
+    let entry = kind.known.get(token) ?? (await lookUp(platform, token, kind));
     const { access } = await leaseOf(platform, entry.workspace.id, freshness);
     // The first look-up can be one that another request sent before the version moved.
-    while (entry.workspace.accessVersion < access) entry = await lookUp(platform, token, recognise);
+    while (entry.workspace.accessVersion < access) entry = await lookUp(platform, token, kind);
 
     const { caller, noteUse } = entry;
     const now = Date.now();

@@ -1,11 +1,11 @@
-import { timingSafeEqual } from "node:crypto";
 import { eq, sql } from "drizzle-orm";
 import { FIRST_ADMIN, keys, OPERATOR_WORKSPACE } from "../../schema/access.ts";
+import { ranksAtLeast } from "../calls/caller.ts";
 import { Failure } from "../failure.ts";
-import { digest } from "../ids.ts";
+import { digest, sameDigest } from "../ids.ts";
 import type { Platform } from "../platform.ts";
 import { batch, everyWorkspace } from "../storage/database.ts";
-import type { Recognition } from "./identify.ts";
+import { type Recognition, tokenKind } from "./identify.ts";
 import { callerOf, selectPerson } from "./person.ts";
 
 export const KEY_PREFIX = "patchbay_mcp_";
@@ -24,14 +24,16 @@ async function recogniseAdminKey(platform: Platform): Promise<Recognition> {
   return { caller: { ...caller, id: ADMIN_KEY.id, key: ADMIN_KEY }, workspace: person.workspace };
 }
 
-export async function recogniseKey(platform: Platform, token: string): Promise<Recognition> {
-  const tokenDigest = digest(token);
-  const adminDigest = digest(platform.settings.PATCHBAY_ADMIN_KEY);
-  if (timingSafeEqual(Buffer.from(tokenDigest), Buffer.from(adminDigest))) return recogniseAdminKey(platform);
+export function isAdminKey({ settings }: Platform, token: string): boolean {
+  return sameDigest(digest(token), digest(settings.PATCHBAY_ADMIN_KEY));
+}
+
+async function recogniseKey(platform: Platform, token: string): Promise<Recognition> {
+  if (isAdminKey(platform, token)) return recogniseAdminKey(platform);
   if (!token.startsWith(KEY_PREFIX)) throw invalidKey();
 
   const database = everyWorkspace(platform);
-  const isThisKey = eq(keys.digest, tokenDigest);
+  const isThisKey = eq(keys.digest, digest(token));
   const column = (of: typeof keys.userId | typeof keys.workspaceId) =>
     sql`${database.select({ of }).from(keys).where(isThisKey)}`;
   const [[key], [person]] = await batch(database, [
@@ -42,6 +44,13 @@ export async function recogniseKey(platform: Platform, token: string): Promise<R
   if (!key || key.revokedAt || !person || !owner) throw invalidKey();
 
   const { id, name, grants, expiresAt } = key;
+  const readOnly = key.scope === "ops";
+  if (readOnly && !ranksAtLeast(owner.role, "admin")) {
+    throw new Failure(
+      "unauthenticated",
+      "This ops key does not work, because its owner is no longer an admin.",
+    );
+  }
   const narrowed = grants && {
     role: "member" as const,
     instanceAdmin: false,
@@ -49,9 +58,11 @@ export async function recogniseKey(platform: Platform, token: string): Promise<R
     layers: [...owner.layers, grants],
   };
   return {
-    caller: { ...owner, ...narrowed, id, key: { id, name }, expiresAt },
+    caller: { ...owner, ...narrowed, id, key: { id, name }, expiresAt, readOnly },
     workspace: person.workspace,
     noteUse: async (current) =>
       everyWorkspace(current).update(keys).set({ lastUsedAt: Date.now() }).where(eq(keys.id, id)),
   };
 }
+
+export const KEYS = tokenKind(recogniseKey);

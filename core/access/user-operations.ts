@@ -1,61 +1,38 @@
 import { and, eq, gt, ne } from "drizzle-orm";
 import { z } from "zod";
-import { FIRST_ADMIN, OPERATOR_WORKSPACE, ROLES, users } from "../../schema/access.ts";
-import { type Role, ranksAtLeast } from "../calls/caller.ts";
+import { FIRST_ADMIN, OPERATOR_WORKSPACE, users } from "../../schema/access.ts";
+import { oauthAuthorizations } from "../../schema/oauth.ts";
 import { commit } from "../calls/commit.ts";
 import type { Context } from "../calls/context.ts";
-import { DONE, done, label, nextCursor, pageOf, paging, timestamp, toTimestamp } from "../calls/fields.ts";
+import { DONE, done, label, nextCursor, pageOf, paging } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
-import { Failure, invalidField } from "../failure.ts";
-import { newId } from "../ids.ts";
+import { Failure } from "../failure.ts";
+import { everyWorkspace } from "../storage/database.ts";
 import type { Guard } from "../storage/guard.ts";
-import { grantList, grantWriter, resolveGrants } from "./grants.ts";
+import { grantList, resolveGrants } from "./grants.ts";
+import { groupIdsOf, groupNames, setGroups } from "./memberships.ts";
 import { displayName } from "./person.ts";
+import {
+  addUser,
+  checkRank,
+  describeUser,
+  describeUsers,
+  emailAddress,
+  emailIsFree,
+  findUser,
+  newUser,
+  role,
+  type User,
+  userExists,
+  userView,
+} from "./users.ts";
 
-type User = typeof users.$inferSelect;
-
-export const emailAddress = z.string().trim().toLowerCase().max(254).pipe(z.email("Give an email address"));
-const role = z.enum(ROLES);
 const identified = z.object({ user_id: z.string() });
 
-const userView = z.object({
-  id: z.string(),
-  email: z.string().nullable(),
-  name: z.string().nullable(),
-  role,
-  grants: z.array(z.string()).describe("What a member holds. Admins and owners hold everything"),
-  created_at: timestamp,
-});
-
-async function describer(context: Context): Promise<(user: User) => z.input<typeof userView>> {
-  const write = await grantWriter(context);
-  return ({ id, email, name, role, grants, createdAt }) => ({
-    id,
-    email,
-    name,
-    role,
-    grants: write(grants),
-    created_at: toTimestamp(createdAt),
-  });
-}
-
-function checkRank({ caller }: Context, role: Role): void {
-  if (!ranksAtLeast(caller.role, role))
-    throw new Failure("access_denied", "Only an owner may make or change an owner.");
-}
-
-const noSuchUser = (id: string): Failure => new Failure("not_found", `There is no user with the id "${id}".`);
-
-async function changeableUser(context: Context, { user_id }: { user_id: string }): Promise<User> {
-  const user = await context.store.select(users, eq(users.id, user_id)).get();
-  if (!user) throw noSuchUser(user_id);
+async function changeableUser(context: Context, input: { user_id: string }): Promise<User> {
+  const user = await findUser(context, input);
   checkRank(context, user.role);
   return user;
-}
-
-function emailIsFree({ store }: Context, email: string, id: string): Guard {
-  const taken = invalidField("email", `${email} is already in this workspace.`, "conflict");
-  return store.lacks(users, and(eq(users.email, email), ne(users.id, id)), taken);
 }
 
 /** What must hold for someone to stop being what they are. */
@@ -81,35 +58,14 @@ const revokesAccessOf = (user: User) =>
 
 export const createUser = operation({
   name: "create_user",
-  description: "Add a person to the workspace.",
+  description: "Add a person to the workspace without telling them.",
   access: "admin",
   group: "write",
   route: "POST /api/users",
   creates: true,
-  input: z.object({
-    email: emailAddress,
-    name: label.optional(),
-    role: role.default("member"),
-    grants: grantList.default([]),
-  }),
+  input: newUser,
   output: userView,
-  async handler(context, { email, name, role, grants }) {
-    checkRank(context, role);
-    const row = {
-      id: newId(),
-      email,
-      name,
-      role,
-      grants: await resolveGrants(context, grants),
-      createdAt: Date.now(),
-    };
-    const [[user]] = await commit(context, {
-      guards: [emailIsFree(context, email, row.id)],
-      writes: [context.store.insert(users, row).returning()],
-      event: { action: "user.created", target: email, details: { role, grants } },
-    });
-    return (await describer(context))(user as User);
-  },
+  handler: async (context, input) => describeUser(context, await addUser(context, input)),
 });
 
 export const listUsers = operation({
@@ -123,13 +79,26 @@ export const listUsers = operation({
   async handler(context, { limit, cursor = "" }) {
     const query = context.store.select(users, gt(users.id, cursor)).orderBy(users.id);
     const { rows, next_cursor } = pageOf(await query.limit(limit + 1), limit, ({ id }) => id);
-    return { users: rows.map(await describer(context)), next_cursor };
+    return { users: await describeUsers(context, rows), next_cursor };
   },
+});
+
+export const getUser = operation({
+  name: "get_user",
+  description: "Describe one person.",
+  access: "admin",
+  group: "read",
+  route: "GET /api/users/:user_id",
+  input: identified,
+  output: userView,
+  target: findUser,
+  handler: (context, _input, user) => describeUser(context, user),
 });
 
 export const editUser = operation({
   name: "edit_user",
-  description: "Change a person's address, name, role or grants. Their keys follow at once.",
+  description:
+    "Change a person's address, name, role, grants or groups. Their keys and tokens follow at once. A new address signs them out of browsers and OAuth clients.",
   access: "admin",
   group: "write",
   route: "PATCH /api/users/:user_id",
@@ -138,33 +107,45 @@ export const editUser = operation({
     name: label.nullish(),
     role: role.optional(),
     grants: grantList.optional(),
+    groups: groupNames.optional(),
   }),
   output: userView,
   target: changeableUser,
   async handler(context, { user_id: id, ...changes }, user) {
-    const { store } = context;
-    const { email, role = user.role } = changes;
+    const { email, name, role = user.role, groups } = changes;
     if (Object.keys(changes).length === 0)
       throw new Failure("invalid_input", "Give at least one field to change.");
     checkRank(context, role);
     const grants = changes.grants && (await resolveGrants(context, changes.grants));
+    const regroup = groups ? setGroups(context, id, await groupIdsOf(context, groups), "admin") : [];
+    // Whoever proved the old address is no longer this person.
+    const readdressed = email && user.email && email !== user.email;
+    const disconnect = everyWorkspace(context.platform)
+      .delete(oauthAuthorizations)
+      .where(eq(oauthAuthorizations.userId, id));
+    const values = { email, name, role: changes.role ?? users.role, grants };
     const [[changed]] = await commit(context, {
       guards: [
-        store.has(users, eq(users.id, id), noSuchUser(id)),
+        userExists(context, id),
         ...(email ? [emailIsFree(context, email, id)] : []),
         ...(role === user.role ? [] : stepDown(context, user)),
       ],
-      writes: [store.update(users, eq(users.id, id), { ...changes, grants }).returning()],
+      writes: [
+        context.store.update(users, eq(users.id, id), values).returning(),
+        ...regroup,
+        ...(readdressed ? [disconnect] : []),
+      ],
       ...revokesAccessOf(user),
       event: { action: "user.edited", target: displayName(user), details: changes },
     });
-    return (await describer(context))(changed as User);
+    return describeUser(context, changed as User);
   },
 });
 
 export const removeUser = operation({
   name: "remove_user",
-  description: "Remove a person, and with them their keys. Their calls stay in the audit.",
+  description:
+    "Remove a person, and with them their keys, tokens, browser sessions and connections. Their calls stay in the audit.",
   access: "admin",
   group: "write",
   route: "DELETE /api/users/:user_id",
@@ -182,4 +163,4 @@ export const removeUser = operation({
   },
 });
 
-export const userOperations = [createUser, listUsers, editUser, removeUser];
+export const userOperations = [createUser, listUsers, getUser, editUser, removeUser];

@@ -11,7 +11,13 @@ export interface Caller {
   id: string;
   workspace: { id: string; name: string };
   user: { id: string; name: string };
+  /** The key, or the authorization of an OAuth client under that client's name. A browser has none. */
   key: { id: string; name: string } | null;
+  signedInWith: "key" | "oauth" | "browser";
+  /** The one MCP path at which an OAuth token is good. */
+  audience?: string;
+  /** An `ops` key reads the REST API, changes nothing and calls no tool. */
+  readOnly?: boolean;
   role: Role;
   instanceAdmin: boolean;
   /** A key made with grants can call those tools and do nothing else. */

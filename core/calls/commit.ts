@@ -27,6 +27,9 @@ export interface AdminEvent {
   details?: Record<string, unknown>;
 }
 
+/** Who makes a change. Signing in makes some before there is a request of that caller's. */
+export type Author = Pick<Context, "platform" | "caller" | "store">;
+
 const MOVES = {
   access: { accessVersion: sql`${workspaces.accessVersion} + 1` },
   directory: { directoryVersion: sql`${workspaces.directoryVersion} + 1` },
@@ -55,7 +58,7 @@ export async function applyChange<const Writes extends readonly Query[]>(
 
 /** Applies a caller's change, and records it in the same batch. */
 export async function commit<const Writes extends readonly Query[]>(
-  { platform, caller, store }: Context,
+  { platform, caller, store }: Author,
   { event, ...change }: Change<Writes> & { event: AdminEvent },
 ): Promise<BatchResponse<Writes>> {
   const record = store.insert(adminEvents, {

@@ -11,6 +11,9 @@ export function reasonToRefuse(caller: Caller, operation: Operation): string | u
   if (operation.tool ? !holdsTool(caller, PATCHBAY.id, operation) : caller.toolsOnly) {
     return "This key holds only the tools that it was granted. Use a key that was made without grants.";
   }
+  if (caller.readOnly && !(operation.group === "read" && operation.route.startsWith("GET "))) {
+    return 'An ops key can only read. Use a key with the scope "user".';
+  }
   if (operation.access === "instance-admin" && !caller.instanceAdmin) {
     return "Only an admin of the operator workspace may do this.";
   }

@@ -1,3 +1,26 @@
+CREATE TABLE `group_members` (
+	`workspace_id` text NOT NULL,
+	`group_id` text NOT NULL,
+	`user_id` text NOT NULL,
+	`source` text NOT NULL,
+	PRIMARY KEY(`user_id`, `group_id`),
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`group_id`) REFERENCES `groups`(`id`) ON UPDATE no action ON DELETE cascade,
+	FOREIGN KEY (`user_id`) REFERENCES `users`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `group_members_group` ON `group_members` (`group_id`);--> statement-breakpoint
+CREATE TABLE `groups` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`name` text NOT NULL,
+	`description` text,
+	`grants` text NOT NULL,
+	`created_at` integer NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `groups_name` ON `groups` (`workspace_id`,`name`);--> statement-breakpoint
 CREATE TABLE `keys` (
 	`id` text PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,
@@ -35,6 +58,8 @@ CREATE TABLE `users` (
 	`role` text NOT NULL,
 	`grants` text NOT NULL,
 	`created_at` integer NOT NULL,
+	`invited_at` integer,
+	`signed_in_at` integer,
 	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
 );
 --> statement-breakpoint
@@ -64,6 +89,46 @@ CREATE TABLE `admin_events` (
 );
 --> statement-breakpoint
 CREATE INDEX `admin_events_workspace` ON `admin_events` (`workspace_id`,`id`);--> statement-breakpoint
+CREATE TABLE `oauth_authorizations` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`user_id` text NOT NULL,
+	`client_id` text NOT NULL,
+	`client_name` text NOT NULL,
+	`redirect_uri` text NOT NULL,
+	`code_challenge` text NOT NULL,
+	`audience` text NOT NULL,
+	`connected_at` integer,
+	`last_used_at` integer,
+	`expires_at` integer NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`user_id`) REFERENCES `users`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `oauth_authorizations_workspace` ON `oauth_authorizations` (`workspace_id`,`id`);--> statement-breakpoint
+CREATE INDEX `oauth_authorizations_user` ON `oauth_authorizations` (`user_id`,`id`);--> statement-breakpoint
+CREATE INDEX `oauth_authorizations_client` ON `oauth_authorizations` (`client_id`);--> statement-breakpoint
+CREATE INDEX `oauth_authorizations_expiry` ON `oauth_authorizations` (`expires_at`);--> statement-breakpoint
+CREATE TABLE `oauth_clients` (
+	`id` text PRIMARY KEY NOT NULL,
+	`profile` text NOT NULL,
+	`secret_digest` text,
+	`seen_at` integer NOT NULL,
+	`approved_at` integer
+);
+--> statement-breakpoint
+CREATE INDEX `oauth_clients_age` ON `oauth_clients` (`approved_at`,`seen_at`);--> statement-breakpoint
+CREATE TABLE `oauth_tokens` (
+	`digest` text PRIMARY KEY NOT NULL,
+	`authorization_id` text NOT NULL,
+	`kind` text NOT NULL,
+	`spent_at` integer,
+	`expires_at` integer NOT NULL,
+	FOREIGN KEY (`authorization_id`) REFERENCES `oauth_authorizations`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `oauth_tokens_authorization` ON `oauth_tokens` (`authorization_id`);--> statement-breakpoint
+CREATE INDEX `oauth_tokens_expiry` ON `oauth_tokens` (`expires_at`);--> statement-breakpoint
 CREATE TABLE `entries` (
 	`server_id` text NOT NULL,
 	`holder` text NOT NULL,
@@ -136,6 +201,19 @@ CREATE TABLE `resource_links` (
 );
 --> statement-breakpoint
 CREATE INDEX `resource_links_age` ON `resource_links` (`workspace_id`,`linked_at`);--> statement-breakpoint
+CREATE TABLE `browser_sessions` (
+	`digest` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`user_id` text NOT NULL,
+	`method` text NOT NULL,
+	`email` text,
+	`expires_at` integer NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`user_id`) REFERENCES `users`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `browser_sessions_user` ON `browser_sessions` (`user_id`);--> statement-breakpoint
+CREATE INDEX `browser_sessions_expiry` ON `browser_sessions` (`expires_at`);--> statement-breakpoint
 CREATE TABLE `credentials` (
 	`id` text PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,
