@@ -2,7 +2,6 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, globSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, matchesGlob } from "node:path";
-import { fileURLToPath } from "node:url";
 import { Command } from "commander";
 import type { V4ModuleDefinition, V4WorkerOptions } from "miniflare";
 import { Failure } from "./failure.ts";
@@ -46,7 +45,7 @@ function fingerprintSources(): string {
 
 async function build(fingerprint: string, output: "inherit" | "ignore"): Promise<Manifest> {
   rmSync(DIST, { recursive: true, force: true });
-  const wrangler = fileURLToPath(new URL("bin/wrangler.js", import.meta.resolve("wrangler/package.json")));
+  const wrangler = join(ROOT, "node_modules/.bin/wrangler");
   const { status } = spawnSync(process.execPath, [wrangler, "deploy", "--dry-run", "--outdir", DIST], {
     cwd: ROOT,
     env: { ...process.env, ...OFFLINE },
