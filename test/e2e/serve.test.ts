@@ -1,7 +1,9 @@
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { actorOn, ok } from "../support/clients/actor.ts";
 import { listen } from "../support/http/listen.ts";
+import { startUpstream } from "../support/upstream/start.ts";
 import { atEnd, temporaryFolder } from "./support/cleanup.ts";
 import { patchbayCommand, patchbayServe } from "./support/command.ts";
 
@@ -15,6 +17,30 @@ test("generates its secrets once, keeps them private, and shows the same key aft
   expect((await first.ended).code).toBe(0);
 
   expect((await patchbayServe(["--data", data])).admin.key).toBe(first.admin.key);
+});
+
+test("takes settings from .dev.vars and, over those, the environment, and prints no key that it was given", async () => {
+  const cwd = temporaryFolder();
+  const { url } = await startUpstream();
+  const [inFile, inEnvironment] = ["f".repeat(32), "e".repeat(32)];
+  writeFileSync(join(cwd, ".dev.vars"), `MCP_FILED_URL="${url}"\nPATCHBAY_ADMIN_KEY=${inFile}\n`);
+  const server = await patchbayServe([], {
+    cwd,
+    env: { MCP_EXPORTED_URL: url, PATCHBAY_ADMIN_KEY: inEnvironment },
+  });
+
+  const names = async () => (await ok(server.admin.get("/api/servers"))).servers.map(({ name }) => name);
+  await expect.poll(names).toEqual(expect.arrayContaining(["exported", "filed"]));
+  expect((await actorOn(server.admin.gateway, inFile).get("/api/servers")).status).toBe(401);
+  server.signal("SIGTERM");
+  expect((await server.ended).output).not.toContain(inEnvironment);
+});
+
+test("shows what the Worker logs", async () => {
+  const database = await listen(() => new Response(null, { status: 503 }));
+  atEnd(database.stop);
+  const server = await patchbayServe([], { env: { LIBSQL_URL: database.url } });
+  await server.printed(/The main database failed/);
 });
 
 test("leaves no server behind when it is killed outright", async () => {

@@ -39,20 +39,33 @@ function modelReply(use: ToolUse | undefined): Response {
   return new Response(body, { headers: { "content-type": "text/event-stream" } });
 }
 
-/** The real Claude Code CLI, with a home of its own and no way to reach Anthropic. */
-export function claudeCode() {
+/** The real Claude Code CLI, with a home of its own and a scripted model in Anthropic's place. */
+export async function claudeCode() {
+  let script: ToolUse[] = [];
+  let seen = { tools: [] as string[], results: [] as { content: unknown; is_error?: boolean }[] };
+  const model = await serve((_request, { url, body }) => {
+    if (url.pathname !== "/v1/messages") return new Response(null, { status: 404 });
+    const { tools, messages } = JSON.parse(body);
+    if (!tools?.length) return modelReply(undefined);
+    const results = messages.flatMap(({ content }) => content).filter(({ type }) => type === "tool_result");
+    seen = { tools: tools.map(({ name }) => name), results };
+    return modelReply(script[results.length]);
+  });
+  atEnd(model.stop);
+
   const home = temporaryFolder();
   const env = {
     PATH: `${join(ROOT, "node_modules/.bin")}:${process.env.PATH}`,
     HOME: home,
     CLAUDE_CONFIG_DIR: home,
+    ANTHROPIC_BASE_URL: model.url,
     ANTHROPIC_API_KEY: "unused",
     ENABLE_TOOL_SEARCH: "false",
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
   };
 
-  async function succeed(program: string, args: string[], extraEnv = {}): Promise<string> {
-    const { code, output } = await run(program, args, { cwd: home, env: { ...env, ...extraEnv } }).ended;
+  async function succeed(program: string, args: string[]): Promise<string> {
+    const { code, output } = await run(program, args, { cwd: home, env }).ended;
     if (code !== 0) throw new Error(`${program} ${args.join(" ")} ended with ${code}:\n${output}`);
     return output;
   }
@@ -66,20 +79,12 @@ export function claudeCode() {
      * model, and the `tool_result` blocks that it sent back.
      */
     async converse(uses: ToolUse[]) {
-      const seen = { tools: [] as string[], results: [] as { content: unknown; is_error?: boolean }[] };
-      const model = await serve((_request, { url, body }) => {
-        if (url.pathname !== "/v1/messages") return new Response(null, { status: 404 });
-        const { tools, messages } = JSON.parse(body);
-        if (!tools?.length) return modelReply(undefined);
-        seen.tools = tools.map(({ name }) => name);
-        seen.results = messages
-          .flatMap(({ content }) => content)
-          .filter(({ type }) => type === "tool_result");
-        return modelReply(uses[seen.results.length]);
-      });
-      atEnd(model.stop);
-      const allowed = uses.flatMap(({ name }) => ["--allowedTools", name]);
-      await succeed("claude", ["-p", "Use the tools.", ...allowed], { ANTHROPIC_BASE_URL: model.url });
+      script = uses;
+      await succeed("claude", [
+        "-p",
+        "Use the tools.",
+        ...uses.flatMap(({ name }) => ["--allowedTools", name]),
+      ]);
       return seen;
     },
   };
