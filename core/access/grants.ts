@@ -14,7 +14,7 @@ export const grantList = z
   .describe('Such as "github", "github@read", "github@read+create_issue" or "docs@search+fetch"');
 
 /** People copy a tool's name from wherever they see it. A grant holds the one that the server uses. */
-function ownName(source: Source, written: string): string | undefined {
+export function ownName(source: Source, written: string): string | undefined {
   if (source.entries.some(({ settings }) => settings?.name === written)) return written;
   const published = [...source.tools.values()].find(({ publishedName }) => publishedName === written);
   return (source.tools.get(written) ?? published)?.name;

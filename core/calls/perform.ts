@@ -23,8 +23,8 @@ export function reasonToRefuse(caller: Caller, operation: Operation): string | u
   return undefined;
 }
 
-function parseInput(operation: Operation, input: unknown): Record<string, unknown> {
-  const parsed = operation.input.safeParse(input, {
+export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+  const parsed = schema.safeParse(input, {
     error: (issue) => (issue.input === undefined ? "Required" : undefined),
   });
   if (parsed.success) return parsed.data;
@@ -39,7 +39,7 @@ export async function runOperation(
   operation: Operation,
   unchecked: unknown,
 ): Promise<unknown> {
-  const input = parseInput(operation, unchecked);
+  const input = parseInput(operation.input, unchecked);
   return operation.handler(context, input, await operation.target?.(context, input));
 }
 

@@ -41,11 +41,18 @@ export function textResult(request: McpRequest, value: unknown, isError?: true):
   return ownResult(request, { content: [{ type: "text", text }], isError });
 }
 
+/** A model can read a result and act on it, where a protocol error would only end its turn. */
+export function failedCall(request: McpRequest, error: unknown): Answer {
+  const failure = toFailure(error);
+  if (REFUSED_BY_PROTOCOL.has(failure.code)) throw failure;
+  return textResult(request, failure, true);
+}
+
 async function relayTool(context: Context, request: McpRequest, tool: Tool, server: Server): Promise<Answer> {
   const headers: Record<string, string> = {};
   for (const [header, value] of mirroredValues(mirroredOf(tool), request.params.arguments)) {
     const sent = request.headers.get(header);
-    if (request.modern && (sent === null || decodeHeader(sent) !== value))
+    if (request.modern && !request.wrapped && (sent === null || decodeHeader(sent) !== value))
       return headerMismatch(header, sent, value);
     if (server.listing?.protocolVersion === MODERN) headers[header] = encodeHeader(value);
   }
@@ -87,9 +94,6 @@ export async function callTool(context: Context, request: McpRequest): Promise<A
       resolve: (current) => resolveTool(current, request, name),
     });
   } catch (error) {
-    const failure = toFailure(error);
-    if (REFUSED_BY_PROTOCOL.has(failure.code)) throw failure;
-    // A model can read a result and act on it, where a protocol error would only end its turn.
-    return textResult(request, failure, true);
+    return failedCall(request, error);
   }
 }

@@ -28,13 +28,18 @@ function capabilitiesOf(view: View, held: Source[]): JsonObject {
   };
 }
 
+function searchAdvice(held: Source[]): string {
+  const servers = held.map(({ name }) => name).join(", ");
+  return `Find tools with search_tools, read one's schema with describe_tool, and run it with call_tool. Servers: ${servers}.`;
+}
+
 function instructionsOf({ endpoint }: View, held: Source[]): string | undefined {
   if (endpoint.server !== null) return held[0]?.server?.listing?.instructions ?? undefined;
   const sections = held.flatMap(({ name, server }) => {
     const text = server?.listing?.instructions?.trim();
     return text ? `## ${name}\n${text}` : [];
   });
-  return mergeInstructions(sections) || undefined;
+  return mergeInstructions(endpoint.search ? [searchAdvice(held), ...sections] : sections) || undefined;
 }
 
 /** What both generations' handshakes say. */

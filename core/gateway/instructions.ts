@@ -4,7 +4,7 @@ const LIMIT = 2048;
 const MIN_SECTION = 100;
 const SEPARATOR = "\n\n";
 
-function cut(text: string, length: number): string {
+export function cut(text: string, length: number): string {
   if (text.length <= length) return text;
   return `${text.slice(0, length - 1).replace(/\p{Surrogate}$/u, "")}…`;
 }

@@ -1,18 +1,17 @@
 import type { Context } from "../calls/context.ts";
 import { type Failure, toFailure } from "../failure.ts";
 import { type ErrorReply, type Reply, RPC, rpcError } from "../protocol/rpc.ts";
-import { callTool } from "./call-tool.ts";
 import { complete } from "./completion.ts";
 import { discover, initialize } from "./handshake.ts";
-import { listTools } from "./list-tools.ts";
 import { getPrompt, listPrompts } from "./prompts.ts";
 import type { McpRequest, Method } from "./request.ts";
 import { listResources, listTemplates } from "./resources/list.ts";
 import { readResource } from "./resources/read.ts";
+import { callToolByMode, listToolsByMode } from "./search/mode.ts";
 
 const BOTH_GENERATIONS: [string, Method][] = [
-  ["tools/list", listTools],
-  ["tools/call", callTool],
+  ["tools/list", listToolsByMode],
+  ["tools/call", callToolByMode],
   ["prompts/list", listPrompts],
   ["prompts/get", getPrompt],
   ["resources/list", listResources],

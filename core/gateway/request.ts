@@ -7,6 +7,8 @@ import type { Channel, Reply } from "../protocol/rpc.ts";
 export interface Endpoint {
   /** On `/mcp-proxy/<server>`, the one server that is served, under its own names. */
   server: string | null;
+  /** With `?tools=search`, three tools stand in for the list. */
+  search?: boolean;
 }
 
 /** What a client has said of itself. None of it is trusted with anything but the client's own experience. */
@@ -21,6 +23,8 @@ export interface McpRequest extends Omit<RpcRequest, "kind"> {
   client: ClientProfile;
   headers: Pick<Headers, "get">;
   channel: Channel;
+  /** Set on a call that came inside `call_tool`, whose client could not mirror its arguments into headers. */
+  wrapped?: true;
 }
 
 export type Method = (context: Context, request: McpRequest) => Reply | Promise<Reply>;

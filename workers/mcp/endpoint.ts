@@ -18,6 +18,7 @@ import {
 import { directoryOf } from "../../core/registry/directory.ts";
 import { admit } from "../admission.ts";
 import { readText } from "../http.ts";
+import { narrowByUrl, wantsSearch } from "./query.ts";
 import { jsonResponse, respond, serialise } from "./respond.ts";
 
 export const MCP_PATH = /^\/mcp(?:\/(?<workspace>[^/]+)|-proxy\/(?<server>[^/]+))?\/?$/;
@@ -112,7 +113,9 @@ export async function handleMcp(
   path: RegExpExecArray,
 ): Promise<Response> {
   const { workspace, server = null } = path.groups ?? {};
-  const arrived = await admit(platform, request, url, workspace);
+  const admitted = await admit(platform, request, url, workspace);
+  const arrived = url.search ? await narrowByUrl(admitted, url) : admitted;
+  const endpoint = { server, search: url.search !== "" && wantsSearch(url) };
   if (request.method !== "POST") {
     return jsonResponse(serialise(null, rpcError(RPC.invalidRequest, "Send MCP messages with POST.")), 405, {
       allow: "POST",
@@ -133,7 +136,6 @@ export async function handleMcp(
 
   const { headers } = request;
   const sessionId = headers.get("mcp-session-id");
-  const endpoint = { server };
   const context = await enter(arrived, endpoint, message);
   const post = {
     context,
