@@ -3,7 +3,7 @@ import { startBare, startDirect } from "./contenders/baselines.ts";
 import { type Contender, type Stage, setStage } from "./contenders/contender.ts";
 import { mcpHubCanRun, startMcpHub } from "./contenders/mcp-hub.ts";
 import { startPatchbay } from "./contenders/patchbay.ts";
-import { type Call, drive, median, openCall, percentile } from "./load.ts";
+import { type Call, drive, median, openCalls, percentile } from "./load.ts";
 import { type Scenario, SMALL } from "./scenarios.ts";
 import { cpuMicroseconds } from "./system.ts";
 
@@ -13,6 +13,7 @@ export interface Options {
   rounds: number;
   seconds: number;
   only?: string[];
+  profile?: boolean;
 }
 
 export interface Table {
@@ -109,9 +110,7 @@ export async function compare(scenario: Scenario, options: Options): Promise<Tab
   for (const [name, { start, enters }] of Object.entries(ENTRANTS)) {
     if (enters?.(scenario) === false || options.only?.includes(name) === false) continue;
     const contender = await start(stage);
-    const calls = await Promise.all(
-      Array.from({ length: options.connections }, () => openCall(contender, scenario)),
-    );
+    const calls = await openCalls(contender, scenario, options.connections);
     lanes.push({ name, contender, calls, made: 0, rounds: [] });
   }
 

@@ -12,7 +12,7 @@ function check(right: boolean, reply: Reply): void {
   if (!right) throw new Error(`Wrong reply: ${JSON.stringify(reply).slice(0, 300)}`);
 }
 
-export async function openCall(contender: Contender, scenario: Scenario): Promise<Call> {
+async function openCall(contender: Contender, scenario: Scenario): Promise<Call> {
   const request = await contender.connect();
   if (scenario.method === "tools/list") {
     return async () => {
@@ -28,6 +28,10 @@ export async function openCall(contender: Contender, scenario: Scenario): Promis
     const reply = await request("tools/call", { name: contender.echo, arguments: { text, ...bulk } });
     check(reply.result?.content?.[0]?.text === text + ending, reply);
   };
+}
+
+export function openCalls(contender: Contender, scenario: Scenario, connections: number): Promise<Call[]> {
+  return Promise.all(Array.from({ length: connections }, () => openCall(contender, scenario)));
 }
 
 /** Repeats each call, back to back and all side by side, for a time. Gives every latency in milliseconds. */

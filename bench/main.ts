@@ -2,6 +2,7 @@ import { availableParallelism, cpus, loadavg } from "node:os";
 import { Argument, InvalidArgumentError, Option, program } from "commander";
 import { compare, ENTRANTS, type Options, type Table } from "./compare.ts";
 import { roundTrips, startUp } from "./probes.ts";
+import { profile } from "./profile.ts";
 import { SCENARIOS } from "./scenarios.ts";
 
 interface Measurement {
@@ -14,7 +15,8 @@ const MEASUREMENTS: Measurement[] = [
   ...Object.entries(SCENARIOS).map(([name, scenario]) => ({
     name,
     about: scenario.about,
-    run: (options: Options) => compare(scenario, options),
+    run: (options: Options) =>
+      options.profile ? profile(name, scenario, options) : compare(scenario, options),
   })),
   { name: "round-trips", about: "Database round trips that a call waits for", run: roundTrips },
   { name: "start-up", about: "Start-up of the Worker", run: startUp },
@@ -65,6 +67,7 @@ await program
   .option("--warmup <seconds>", "load that each contender gets before it is measured", count, 15)
   .option("--rounds <n>", "turns that each contender gets", count, 5)
   .option("--seconds <n>", "length of a turn", count, 3)
+  .option("--profile", "show where Patchbay spends its time, instead of comparing")
   .addOption(new Option("--only <contenders...>", "leave the others out").choices(Object.keys(ENTRANTS)))
   .addOption(
     new Option("--quick", "a few seconds: proves the set-up, but is too cold for figures").implies({

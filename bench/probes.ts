@@ -5,7 +5,7 @@ import type { Options, Table } from "./compare.ts";
 import { bareWorker, serveWorker } from "./contenders/baselines.ts";
 import { setStage } from "./contenders/contender.ts";
 import { SECRETS, startPatchbay } from "./contenders/patchbay.ts";
-import { drive, median, openCall } from "./load.ts";
+import { drive, median, openCalls } from "./load.ts";
 import { SMALL } from "./scenarios.ts";
 import { cpuMicroseconds } from "./system.ts";
 
@@ -16,13 +16,13 @@ const IDLE_MS = 5000;
 export async function roundTrips({ rounds, seconds }: Options): Promise<Table> {
   await using stack = new AsyncDisposableStack();
   const scenario = { ...SMALL, libsqlDelayMs: DATABASE_DELAY_MS };
-  const call = await openCall(await startPatchbay(await setStage(stack, scenario)), scenario);
-  await drive([call], 1);
-  const warm = await drive([call], rounds * seconds);
+  const calls = await openCalls(await startPatchbay(await setStage(stack, scenario)), scenario, 1);
+  await drive(calls, 1);
+  const warm = await drive(calls, rounds * seconds);
   const afterIdle: number[] = [];
   for (let round = 0; round < rounds; round++) {
     await sleep(IDLE_MS);
-    afterIdle.push(...(await drive([call], 0)));
+    afterIdle.push(...(await drive(calls, 0)));
   }
   const row = (name: string, latencies: number[]) => {
     const waits = latencies.map((latency) => Math.min(2, Math.floor(latency / DATABASE_DELAY_MS)));

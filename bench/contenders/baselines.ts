@@ -1,20 +1,28 @@
 import { type Bundle, loadBundle } from "../../cli/bundle.ts";
-import { startRuntime } from "../../cli/serve/runtime.ts";
+import { type Runtime, startRuntime } from "../../cli/serve/runtime.ts";
 import type { Settings } from "../../cli/serve/settings.ts";
 import { localWorker } from "../../cli/serve/worker.ts";
 import { connectHttp } from "../clients.ts";
 import { type Served, type Stack, temporaryFolder } from "../system.ts";
 import type { Contender, Stage } from "./contender.ts";
 
+export type Inspectable = Pick<Runtime, "inspector">;
+
 /** Runs a Worker just as `patchbay serve` does, without the cron. */
-export async function serveWorker(stack: Stack, bundle: Bundle, settings: Settings): Promise<Served> {
+export async function serveWorker(
+  stack: Stack,
+  bundle: Bundle,
+  settings: Settings,
+  inspect = false,
+): Promise<Served & Inspectable> {
   const runtime = await startRuntime({
     workers: [localWorker(bundle, settings, 0)],
     data: await temporaryFolder(stack),
+    inspect,
     log: ({ message }) => console.error(`${bundle.name}: ${message}`),
   });
   stack.defer(runtime.kill);
-  return { url: `${runtime.urls[0]}`, pid: Number(runtime.pid()) };
+  return { url: `${runtime.urls[0]}`, pid: Number(runtime.pid()), inspector: runtime.inspector };
 }
 
 /** The least that a gateway on Workers can do: pass the request on, and the response back, both unread. */

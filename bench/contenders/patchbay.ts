@@ -5,7 +5,7 @@ import type { Settings } from "../../cli/serve/settings.ts";
 import { connectHttp } from "../clients.ts";
 import { eventually } from "../load.ts";
 import { forkServer } from "../system.ts";
-import { serveWorker } from "./baselines.ts";
+import { type Inspectable, serveWorker } from "./baselines.ts";
 import { type Contender, type Stage, serverNames } from "./contender.ts";
 
 export const SECRETS = { PATCHBAY_ADMIN_KEY: randomUUID(), PATCHBAY_SECRET: randomUUID() };
@@ -47,12 +47,13 @@ async function storage({ stack, scenario: { libsqlDelayMs: delayMs } }: Stage): 
 }
 
 /** Patchbay as a team runs it: granted keys, a credential from the vault, and the audit. */
-export async function startPatchbay(stage: Stage): Promise<Contender> {
+export async function startPatchbay(
+  stage: Stage,
+  { inspect = false } = {},
+): Promise<Contender & Inspectable> {
   const { stack, scenario, upstream } = stage;
-  const { url, pid } = await serveWorker(stack, await loadBundle(), {
-    ...SECRETS,
-    ...(await storage(stage)),
-  });
+  const settings = { ...SECRETS, ...(await storage(stage)) };
+  const { url, pid, inspector } = await serveWorker(stack, await loadBundle(), settings, inspect);
   const credential = "upstream";
   await asAdmin(`${url}/api/credentials`, {
     name: credential,
@@ -69,6 +70,7 @@ export async function startPatchbay(stage: Stage): Promise<Contender> {
   const nextKey = () => `${keys[turn++ % scenario.activeKeys]?.api_key}`;
   return {
     pid,
+    inspector,
     echo: "up0__echo",
     tools: scenario.servers * scenario.toolsPerServer,
     connect: () => connectHttp(stack, `${url}/mcp`, scenario.client, nextKey),

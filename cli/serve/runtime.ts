@@ -18,6 +18,8 @@ export interface RuntimeOptions {
   workers: [Bundle, ...Bundle[]];
   data: string;
   log(entry: V4WorkerdStructuredLog): void;
+  /** Opens workerd's inspector on a free loopback port. */
+  inspect?: boolean;
 }
 
 export interface Runtime {
@@ -25,6 +27,7 @@ export interface Runtime {
   urls: string[];
   /** workerd's process id. */
   pid(): number | undefined;
+  inspector(): Promise<URL>;
   /** Runs the `scheduled` handler to its end, and throws if it failed. */
   fireCron(cron: string): Promise<void>;
   /** Refuses new connections, lets the work in hand finish, and ends workerd. */
@@ -55,11 +58,12 @@ async function drain(workerd: ChildProcess, url: string): Promise<void> {
   await Promise.race([exited, sleep(DRAIN_MS, undefined, { ref: false })]);
 }
 
-export async function startRuntime({ workers, data, log }: RuntimeOptions): Promise<Runtime> {
+export async function startRuntime({ workers, data, log, inspect }: RuntimeOptions): Promise<Runtime> {
   const options = convertV4MiniflareOptions({
     workers,
     host: HOST,
     cf: false,
+    inspectorPort: inspect ? 0 : undefined,
     resourcePersistencePath: data,
     log: new Log(LogLevel.WARN),
     handleStructuredLogs: log,
@@ -79,6 +83,7 @@ export async function startRuntime({ workers, data, log }: RuntimeOptions): Prom
     urls,
     kill,
     pid: () => spawned.at(-1)?.pid,
+    inspector: () => miniflare.getInspectorURL(),
     async fireCron(cron) {
       const worker = await miniflare.getWorker(workers[0].name);
       const { outcome } = await worker.scheduled({ cron });
