@@ -1,5 +1,6 @@
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { Argument, InvalidArgumentError, Option, program } from "commander";
+import { auditStore } from "./audit.ts";
 import { compare, ENTRANTS, type Options, type Table } from "./compare.ts";
 import { roundTrips, startUp } from "./probes.ts";
 import { profile } from "./profile.ts";
@@ -19,6 +20,7 @@ const MEASUREMENTS: Measurement[] = [
       options.profile ? profile(name, scenario, options) : compare(scenario, options),
   })),
   { name: "round-trips", about: "Database round trips that a call waits for", run: roundTrips },
+  { name: "audit", about: "Writing and searching an audit of a million calls", run: auditStore },
   { name: "start-up", about: "Start-up of the Worker", run: startUp },
 ];
 

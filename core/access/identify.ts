@@ -89,10 +89,11 @@ async function workspaceIdOf(platform: Platform, name: string): Promise<string |
 export function inWorkspace(platform: Platform, identity: Identity, name: string): Identity {
   return async (freshness) => {
     const caller = await identity(freshness);
-    if (caller.workspace.name === name || caller.workspace.id === name) return caller;
+    if (caller.workspace.name === name || caller.workspace.id === name)
+      return caller.instanceAdmin ? { ...caller, workspace: { ...caller.workspace, named: true } } : caller;
     const id = caller.instanceAdmin && (await workspaceIdOf(platform, name));
     if (!id) throw new Failure("not_found", `There is no workspace "${name}" that this key can reach.`);
     await leaseOf(platform, id, freshness);
-    return { ...caller, workspace: { id, name }, role: "owner" };
+    return { ...caller, workspace: { id, name, named: true }, role: "owner" };
   };
 }

@@ -1,5 +1,6 @@
-import { type calls, DAY, HOUR } from "../../schema/audit.ts";
+import type { calls } from "../../schema/audit.ts";
 import type { Exec } from "../storage/port.ts";
+import { BACKLOG, LAST_POSITION, ROLL_UP_BYTES, rollUp } from "./roll-up.ts";
 
 export type CallRow = Omit<typeof calls.$inferSelect, "position" | "size">;
 
@@ -63,32 +64,15 @@ export function toBatches(rows: Iterable<CallRow>): string[] {
 /** A finished row is never written again, so batches can be repeated and can arrive in any order. */
 const INSERT = `
   insert or replace into calls (position, ${COLUMNS})
-  select (select coalesce(max(position), 0) from calls) + (value ->> 0),
-    ${COLUMNS.split(",").map((_, index) => `value ->> ${index + 1}`)}
+  select ${LAST_POSITION} + (value ->> 0), ${COLUMNS.split(",").map((_, index) => `value ->> ${index + 1}`)}
   from json_each(?) as sent
   where not exists (select 1 from calls where calls.id = sent.value ->> 2 and outcome <> 'running')`;
 
-/** Adds up the rows that the statement before it really wrote, which is how a repeated batch counts once. */
-const ROLL_UP = `
-  insert into rollups (span, start, workspace_id, server_name, tool_name, outcome, calls, total_ms, max_ms, first_id, last_id)
-  select span, hour / span * span, workspace_id, server, tool, outcome, calls, total_ms, max_ms, first_id, last_id
-  from (
-    select called_at / ${HOUR} * ${HOUR} as hour, workspace_id, coalesce(server_name, '') as server,
-      iif(server_name is null or substr(method, 1, 10) = 'resources/', '', tool_name) as tool, outcome, count(*) as calls,
-      coalesce(sum(duration_ms), 0) as total_ms, coalesce(max(duration_ms), 0) as max_ms,
-      min(id) as first_id, max(id) as last_id
-    from (select * from calls order by position desc limit changes())
-    group by 1, 2, 3, 4, 5
-  ) cross join (select ${HOUR} as span union all select ${DAY})
-  where true
-  on conflict do update set calls = calls + excluded.calls, total_ms = total_ms + excluded.total_ms,
-    max_ms = max(max_ms, excluded.max_ms), first_id = min(first_id, excluded.first_id),
-    last_id = max(last_id, excluded.last_id)`;
-
-/** Plain SQL, since building these statements anew for each flush would cost more than running them. */
+/** Plain SQL, since building the statement anew for each flush would cost more than running it. */
 export async function writeBatch(audit: Exec, batch: string): Promise<void> {
-  await audit([
+  const [, backlog] = await audit([
     { sql: INSERT, params: [batch] },
-    { sql: ROLL_UP, params: [] },
+    { sql: BACKLOG, params: [] },
   ]);
+  if (Number(backlog?.[0]?.[0]) >= ROLL_UP_BYTES) await rollUp(audit);
 }

@@ -1,4 +1,4 @@
-import { and, desc, eq, gte, lt } from "drizzle-orm";
+import { and, desc, gte, lt } from "drizzle-orm";
 import { z } from "zod";
 import { adminEvents } from "../../schema/events.ts";
 import type { Context } from "../calls/context.ts";
@@ -6,8 +6,9 @@ import { nextCursor, pageOf, timestamp, toTimestamp } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
 import { everyWorkspace, openDatabase } from "../storage/database.ts";
 import { callView } from "./call-operations.ts";
+import { type CallFilter, equals } from "./filter.ts";
 import { logFilters, rangeOf, readableWorkspace, workspaceNamer } from "./scope.ts";
-import { type CallFilter, outcomeOf, type StoredCall, searchCalls } from "./search.ts";
+import { outcomeOf, type StoredCall, searchCalls } from "./search.ts";
 
 const source = z.enum(["mcp_tool_calls", "admin_events"]);
 
@@ -59,7 +60,7 @@ async function findEvents({ platform }: Context, filter: CallFilter, limit: numb
   const { workspaceId, from, before, outcome = "success" } = filter;
   // An event is a change that was made. One that was refused is among the calls.
   if (outcome !== "success") return [];
-  const scope = workspaceId ? eq(adminEvents.workspaceId, workspaceId) : undefined;
+  const scope = equals(adminEvents.workspaceId, workspaceId);
   return everyWorkspace(platform)
     .select()
     .from(adminEvents)

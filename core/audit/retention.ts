@@ -1,12 +1,13 @@
 import { and, eq, lt, lte, type SQL, sql } from "drizzle-orm";
 import type { SQLiteTable } from "drizzle-orm/sqlite-core";
-import { calls, DAY, HOUR, rollups } from "../../schema/audit.ts";
+import { calls, DAY, HOUR, rollups, sightings } from "../../schema/audit.ts";
 import { adminEvents } from "../../schema/events.ts";
 import { idPrefixAt } from "../ids.ts";
 import type { Platform } from "../platform.ts";
 import type { Settings } from "../settings.ts";
 import { type Database, everyWorkspace, openDatabase } from "../storage/database.ts";
 import { flush } from "./flush.ts";
+import { rollUp } from "./roll-up.ts";
 
 const DEFAULTS = { AUDIT_RETENTION_DAYS: 90, AUDIT_MAX_MEGABYTES: 4000 };
 const STATEMENT_ROWS = 1000;
@@ -40,10 +41,12 @@ export async function trimAudit(platform: Platform): Promise<void> {
   const endedBy = (span: number, time: number) =>
     and(eq(rollups.span, span), lte(rollups.start, time - span));
 
+  await rollUp(platform.audit);
   await purge(audit, calls, lt(calls.id, idPrefixAt(oldest)));
   await purge(audit, calls, lte(calls.position, sql`(select max(position) from calls) - ${maxBytes}`));
   await purge(audit, rollups, endedBy(HOUR, now - STATISTICS_MS));
   // A search finds calls through the daily roll-ups, so those last at least as long as the calls.
   await purge(audit, rollups, endedBy(DAY, Math.min(oldest, now - STATISTICS_MS)));
+  await purge(audit, sightings, lte(sightings.start, oldest - DAY));
   await purge(everyWorkspace(platform), adminEvents, lt(adminEvents.id, idPrefixAt(oldest)));
 }

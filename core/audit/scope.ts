@@ -7,7 +7,7 @@ import { paging, timestamp } from "../calls/fields.ts";
 import { invalidField } from "../failure.ts";
 import { idPrefixAt } from "../ids.ts";
 import { everyWorkspace } from "../storage/database.ts";
-import type { Range } from "./search.ts";
+import type { Range } from "./filter.ts";
 
 /** Sorts after every id. */
 const END = "~";
@@ -45,7 +45,10 @@ export async function readableWorkspace(
   { workspace: name }: { workspace?: string },
 ): Promise<string | undefined> {
   const { workspace, instanceAdmin } = caller;
-  if (!name) return instanceAdmin && workspace.id === OPERATOR_WORKSPACE ? undefined : workspace.id;
+  if (!name)
+    return instanceAdmin && workspace.id === OPERATOR_WORKSPACE && !workspace.named
+      ? undefined
+      : workspace.id;
   if (name === workspace.name) return workspace.id;
   const found =
     instanceAdmin &&

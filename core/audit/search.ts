@@ -1,29 +1,14 @@
-import { and, desc, eq, gte, inArray, lt, lte, max, min, or, type SQL, sql } from "drizzle-orm";
-import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
-import { calls, DAY, rollups } from "../../schema/audit.ts";
+import { and, desc, eq, gte, lt, lte, sql } from "drizzle-orm";
+import { calls } from "../../schema/audit.ts";
 import type { Outcome } from "../calls/record.ts";
 import { batch, type Database } from "../storage/database.ts";
+import { type CallFilter, contains, equals, type Range, rangesToSearch } from "./filter.ts";
 
 /** No statement examines more rows than this, so writes and other reads are never kept waiting. */
 const STEP_ROWS = 2000;
 const MAX_STEPS = 10;
 /** A page stops short of what a libSQL server will send in one response. */
 const PAGE_BYTES = 3_000_000;
-
-/** The ids from `from` up to, but not including, `before`. */
-export interface Range {
-  from: string;
-  before: string;
-}
-
-export interface CallFilter extends Range {
-  workspaceId?: string;
-  userId?: string;
-  keyId?: string;
-  server?: string;
-  tool?: string;
-  outcome?: Outcome;
-}
 
 export type StoredCall = typeof calls.$inferSelect;
 type Hit = Pick<StoredCall, "id" | "size">;
@@ -32,45 +17,9 @@ export function outcomeOf({ outcome, overdueAt }: StoredCall): Outcome {
   return outcome === "running" && overdueAt < Date.now() ? "unknown" : outcome;
 }
 
-const contains = (column: SQLiteColumn, part: string | undefined): SQL | undefined =>
-  part ? sql`instr(lower(${column}), lower(${part})) > 0` : undefined;
-
-/** The stretches of the log that can hold a match. The daily roll-ups know where each tool and outcome occurs. */
-async function rangesToSearch(audit: Database, filter: CallFilter): Promise<Range[]> {
-  const { from, before, workspaceId, server, tool, outcome } = filter;
-  if (!server && !tool && !outcome) return [{ from, before }];
-  const days = await audit
-    .select({ first: min(rollups.firstId), last: max(rollups.lastId) })
-    .from(rollups)
-    .where(
-      and(
-        eq(rollups.span, DAY),
-        workspaceId ? eq(rollups.workspaceId, workspaceId) : undefined,
-        outcome && inArray(rollups.outcome, outcome === "unknown" ? [outcome, "running"] : [outcome]),
-        contains(rollups.serverName, server),
-        tool ? or(eq(rollups.toolName, ""), contains(rollups.toolName, tool)) : undefined,
-        lt(rollups.firstId, before),
-        gte(rollups.lastId, from),
-      ),
-    )
-    .groupBy(rollups.start)
-    .orderBy(desc(rollups.start))
-    .limit(MAX_STEPS + 1);
-  return days.map(({ first, last }) => ({
-    from: first && first > from ? first : from,
-    before: last && last < before ? `${last}~` : before,
-  }));
-}
-
 /** Examines the newest rows of a range. `floor` is the last id that it looked at, unless it saw them all. */
 async function step(audit: Database, filter: CallFilter, { from, before }: Range, limit: number) {
-  const owners = [
-    [calls.keyId, filter.keyId],
-    [calls.userId, filter.userId],
-    [calls.workspaceId, filter.workspaceId],
-  ] as const;
-  const [narrowest, ...others] = owners.filter(([, id]) => id);
-  const indexed = and(narrowest && sql`${narrowest[0]} = ${narrowest[1]}`, lt(calls.id, before));
+  const indexed = and(equals(calls.workspaceId, filter.workspaceId), lt(calls.id, before));
   const floor = audit
     .select({ id: calls.id })
     .from(calls)
@@ -82,8 +31,8 @@ async function step(audit: Database, filter: CallFilter, { from, before }: Range
   const matches = and(
     indexed,
     gte(calls.id, sql`coalesce(${floor}, ${from})`),
-    // The plus keeps SQLite from walking another index than the one that the floor was counted in.
-    ...others.map(([column, id]) => sql`+${column} = ${id}`),
+    equals(calls.userId, filter.userId),
+    equals(calls.keyId, filter.keyId),
     filter.outcome && eq(outcome, filter.outcome),
     contains(calls.serverName, filter.server),
     contains(calls.toolName, filter.tool),

@@ -23,7 +23,10 @@ const ASSIGNMENT = new RegExp(
 );
 
 const OPENING_QUOTE = /(\\*)["'`]/y;
+const SHORT_VALUE = /\\*["']?(\d{3,4} \d{3,4}|[\w/-]{6,512})(?=[\s"'\\,;&}]|$)/y;
 const BARE_VALUE = /(?:(?:Bearer|Basic|Token) )?[^\s"'`\\,;&()[\]{}<>]+[([]?/iy;
+/** A variable of the environment runs to the next space, whatever punctuation it holds. */
+const WORD = /[^\s"'\\]+/y;
 const COOKIES = /[^\r\n"'\\]+/y;
 /** What source code has where data would have a secret: a literal, a type, a variable, a member or a call. */
 const SOURCE_CODE =
@@ -44,9 +47,9 @@ const SHAPES = new RegExp(
   "g",
 );
 
-/** Secrets that are known by what stands before them: a scheme, the user in a URL, or the words of a login mail. */
+/** Secrets that are known by what stands before them: a scheme, the user in a URL, a login mail's words or a flag. */
 const INTRODUCED =
-  /([Bb]earer )(?=[\w.~+/-]{0,60}[\dA-Z])[\w.~+/=-]{16,}|(:\/\/[^\s/:@"]{0,100}:)[^\s/@"]{1,256}(?=@)|(code is:? )\d{6,8}\b/g;
+  /([Bb]earer )(?=[\w.~+/-]{0,60}[\dA-Z])[\w.~+/=-]{16,}|(:\/\/[^\s/:@"]{0,100}:)[^\s/@"]{1,256}(?=@)|(code is:? )\d{6,8}\b|(--(?:password|token|secret|api-key) )[^\s"\\-][^\s"\\]*/g;
 
 /** Whether a member of this name holds a secret. `text` is its value, if that is a string or a number. */
 export function isSecret(name: string, text = ""): boolean {
@@ -88,8 +91,9 @@ function assigned(text: string, sign: string, at: number): [start: number, end: 
   const quote = /\\*"(?=\s*:)/.exec(sign)?.[0] ?? "";
   const mark = quote + REDACTED + quote;
   if (text[at] === "{" || text[at] === "[") return [at, endOfBrackets(text, at), mark];
-  const value = matchAt(!quote && /^cookie:/i.test(sign) ? COOKIES : BARE_VALUE, text, at)?.[0] ?? "";
-  return [at, SOURCE_CODE.test(value) ? at : at + value.length, mark];
+  const whole = /^[A-Z_]+=$/.test(sign) ? WORD : /^cookie:/i.test(sign) && COOKIES;
+  const value = matchAt(whole || BARE_VALUE, text, at)?.[0] ?? "";
+  return [at, !whole && SOURCE_CODE.test(value) ? at : at + value.length, mark];
 }
 
 /** Reads the text rather than parsing it, since the JSON in it may be cut short or stand in the middle of prose. */
@@ -97,18 +101,18 @@ function redactAssignments(text: string): string {
   let redacted = "";
   let copied = 0;
   let found = matchAt(ASSIGNMENT, text, 0);
-  while (found) {
-    const [start, end, mark] = assigned(text, found[0], ASSIGNMENT.lastIndex);
-    const secret = end > start && (!found[1] || LOGIN_CODE.test(text.slice(start, end)));
-    if (secret) {
-      redacted += text.slice(copied, start) + mark;
-      copied = end;
-    }
-    found = matchAt(ASSIGNMENT, text, secret ? end : start);
+  for (; found; found = matchAt(ASSIGNMENT, text, Math.max(ASSIGNMENT.lastIndex, copied))) {
+    const [sign, code] = found;
+    const at = ASSIGNMENT.lastIndex;
+    if (code && !LOGIN_CODE.test(matchAt(SHORT_VALUE, text, at)?.[1] ?? "")) continue;
+    const [start, end, mark] = assigned(text, sign, at);
+    if (end === start) continue;
+    redacted += text.slice(copied, start) + mark;
+    copied = end;
   }
   return redacted + text.slice(copied);
 }
 
 export function redact(text: string): string {
-  return redactAssignments(text.replace(SHAPES, REDACTED).replace(INTRODUCED, `$1$2$3${REDACTED}`));
+  return redactAssignments(text.replace(SHAPES, REDACTED).replace(INTRODUCED, `$1$2$3$4${REDACTED}`));
 }

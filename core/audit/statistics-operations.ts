@@ -1,10 +1,11 @@
 import { and, eq, gte, inArray, lt, ne, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { DAY, HOUR, rollups } from "../../schema/audit.ts";
+import { DAY, HOUR, allRollups as rollups } from "../../schema/audit.ts";
 import { timestamp, toTimestamp } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
 import type { Outcome } from "../calls/record.ts";
 import { openDatabase } from "../storage/database.ts";
+import { equals } from "./filter.ts";
 import { readableWorkspace, workspaceFilter, workspaceNamer } from "./scope.ts";
 
 const WINDOWS = { "24h": DAY, "7d": 7 * DAY, "30d": 30 * DAY };
@@ -62,9 +63,9 @@ function openWindow(name: keyof typeof WINDOWS, workspaceId: string | undefined)
       and(eq(rollups.span, HOUR), gte(rollups.start, since), lt(rollups.start, whole)),
       and(eq(rollups.span, span), gte(rollups.start, whole)),
     ),
-    // A slow call is in the roll-ups twice: as it started, and as it ended.
+    // A slow call can be in the roll-ups twice: as it started, and as it ended.
     ne(rollups.outcome, "running"),
-    workspaceId ? eq(rollups.workspaceId, workspaceId) : undefined,
+    equals(rollups.workspaceId, workspaceId),
   );
   return { since, span, within };
 }

@@ -9,7 +9,8 @@ export const PATCHBAY = { id: "native:patchbay", name: "patchbay" } as const;
 export interface Caller {
   /** Tells callers apart wherever state is kept for one, such as an upstream session. */
   id: string;
-  workspace: { id: string; name: string };
+  /** `named` marks an instance admin who asked for this workspace, and so does not mean all of them. */
+  workspace: { id: string; name: string; named?: true };
   user: { id: string; name: string };
   /** The key, or the authorization of an OAuth client under that client's name. A browser has none. */
   key: { id: string; name: string } | null;

@@ -3,7 +3,7 @@ import { type Context, openContext } from "./context.ts";
 import { type CallStart, type Verdict, verdictOfFailure } from "./record.ts";
 
 /** Where a call leads: to something that runs, or to the reason why this caller may not go there. */
-export type Destination<Value> = Pick<CallStart, "server" | "name"> &
+export type Destination<Value> = Pick<CallStart, "server" | "name" | "timeoutMs"> &
   (
     | { refusal: Failure }
     | {
@@ -29,9 +29,17 @@ export async function travel<Value>(arrived: Context, call: Call<Value>): Promis
   }
 
   const { platform, caller, client } = context;
-  const { server, name } = destination;
+  const { server, name, timeoutMs } = destination;
   const record = () =>
-    platform.recordCall({ caller, client, server, name, method: call.method, arguments: call.arguments });
+    platform.recordCall({
+      caller,
+      client,
+      server,
+      name,
+      timeoutMs,
+      method: call.method,
+      arguments: call.arguments,
+    });
   if ("refusal" in destination) {
     record()(verdictOfFailure(destination.refusal));
     throw destination.refusal;

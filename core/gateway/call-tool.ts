@@ -78,7 +78,8 @@ async function resolveTool(
   const tool = toolsAt(await directoryOf(context), request.endpoint).get(name);
   const place = { server: tool?.source ?? null, name: tool?.name ?? name };
   if (!tool || !mayUse(context.caller, tool)) return { ...place, refusal: unknownName("tool", name) };
-  return { ...place, run: (current) => runTool(current, request, tool), judge: verdictOf };
+  const timeoutMs = tool.source.server?.registration.timeoutMs;
+  return { ...place, timeoutMs, run: (current) => runTool(current, request, tool), judge: verdictOf };
 }
 
 export async function callTool(context: Context, request: McpRequest): Promise<Answer> {
