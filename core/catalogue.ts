@@ -8,6 +8,7 @@ import { callOperations } from "./audit/call-operations.ts";
 import { listAudit } from "./audit/log-operation.ts";
 import { statisticsOperations } from "./audit/statistics-operations.ts";
 import type { Operation } from "./calls/operation.ts";
+import { connectionOperations } from "./connections/operations.ts";
 import { instanceOperations } from "./instance/operations.ts";
 import { inspectionOperations } from "./registry/inspection-operations.ts";
 import { registrationOperations } from "./registry/registration-operations.ts";
@@ -26,6 +27,7 @@ export const operations: readonly Operation[] = [
   ...inspectionOperations,
   ...registrationOperations,
   editTool,
+  ...connectionOperations,
   ...callOperations,
   ...statisticsOperations,
   listAudit,

@@ -1,6 +1,7 @@
 import type { Operation } from "./calls/operation.ts";
 import type { CallStart, Verdict } from "./calls/record.ts";
 import type { Mail } from "./mail/send.ts";
+import type { TokenKeeper } from "./oauth-client/tokens.ts";
 import type { Settings } from "./settings.ts";
 import type { LoginKeeper } from "./sign-in/keeper.ts";
 import type { Storage } from "./storage/port.ts";
@@ -20,5 +21,6 @@ export interface Platform extends Storage {
   login(name: string): LoginKeeper;
   /** Cloudflare's `send_email` binding, where the deployment has one. */
   email?: { send(mail: Mail & { from: string }): Promise<unknown> };
+  tokenKeeper(connectionId: string): TokenKeeper;
   upstreamSession(name: string): SessionKeeper;
 }

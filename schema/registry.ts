@@ -1,10 +1,32 @@
-import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
+import {
+  foreignKey,
+  index,
+  integer,
+  primaryKey,
+  sqliteTable,
+  text,
+  uniqueIndex,
+} from "drizzle-orm/sqlite-core";
 import { workspaceId } from "./access.ts";
+import { connections } from "./connections.ts";
 
 export const SERVER_SCOPES = ["workspace", "instance"] as const;
 export const TRANSPORTS = ["streamable-http", "sse"] as const;
 export const HEALTH = ["up", "down", "needs_credential", "needs_oauth", "blocked"] as const;
 export const ENTRY_KINDS = ["tool", "prompt", "resource", "template"] as const;
+
+export const PERSONAL_KINDS = ["oauth", "token"] as const;
+
+/** What an admin has set for a server's OAuth, in place of what discovery would find. */
+export interface OAuthSettings {
+  clientId?: string;
+  sealedSecret?: string;
+  /** The only issuer that may receive the secret. Absent until it is first used. */
+  issuer?: string;
+  scopes?: string[];
+  /** False to send none. */
+  resource?: string | false;
+}
 
 export const servers = sqliteTable(
   "servers",
@@ -20,6 +42,9 @@ export const servers = sqliteTable(
     /** A credential's name, which each workspace resolves in its own vault. */
     credential: text("credential"),
     headerTemplate: text("header_template"),
+    /** How each person connects an account of their own. Null if the workspace shares one, or needs none. */
+    personal: text("personal", { enum: PERSONAL_KINDS }),
+    oauth: text("oauth", { mode: "json" }).$type<OAuthSettings>(),
     timeoutMs: integer("timeout_ms").notNull(),
     createdAt: integer("created_at").notNull(),
   },
@@ -36,8 +61,9 @@ export const listings = sqliteTable(
   "listings",
   {
     serverId: text("server_id").notNull(),
-    /** Whose credential made the listing. Empty for the one in the server's own workspace, or none. */
+    /** What made the listing: a connection, another workspace's credential, or (empty) the server's own or none. */
     holder: text("holder").notNull(),
+    connectionId: text("connection_id").references(() => connections.id, { onDelete: "cascade" }),
     /** The workspace that owns the server. */
     workspaceId: workspaceId(),
     health: text("health", { enum: HEALTH }).notNull(),
@@ -58,6 +84,7 @@ export const listings = sqliteTable(
   (table) => [
     primaryKey({ columns: [table.serverId, table.holder] }),
     index("listings_workspace").on(table.workspaceId),
+    index("listings_connection").on(table.connectionId),
   ],
 );
 
@@ -74,7 +101,13 @@ export const entries = sqliteTable(
     /** Why the entry is held back from callers. */
     problem: text("problem"),
   },
-  (table) => [primaryKey({ columns: [table.serverId, table.holder, table.kind, table.name] })],
+  (table) => [
+    primaryKey({ columns: [table.serverId, table.holder, table.kind, table.name] }),
+    foreignKey({
+      columns: [table.serverId, table.holder],
+      foreignColumns: [listings.serverId, listings.holder],
+    }).onDelete("cascade"),
+  ],
 );
 
 /** What Patchbay has settled about a tool. The row stays when the tool goes, so that it returns as it left. */

@@ -6,6 +6,7 @@ import { OPERATOR_WORKSPACE } from "../schema/access.ts";
 import { openApiDocument } from "./api/openapi.ts";
 import { restApi } from "./api/rest.ts";
 import type { App } from "./bindings.ts";
+import { connectRoutes } from "./connect/routes.tsx";
 import { assets } from "./console/assets.ts";
 import { failureResponse } from "./http.ts";
 
@@ -19,6 +20,7 @@ app.get("/health", async ({ env, json }) => {
 app.get("/openapi.json", () => Response.json(openApiDocument(operations)));
 app.route("/", restApi(operations));
 app.route("/", assets);
+app.route("/", connectRoutes);
 
 app.notFound(({ req }) =>
   failureResponse(

@@ -1,4 +1,5 @@
 import { recordCall } from "../core/audit/recorder.ts";
+import type { TokenKeeper } from "../core/oauth-client/tokens.ts";
 import type { Platform } from "../core/platform.ts";
 import { readSettings, type Settings } from "../core/settings.ts";
 import { openStore } from "../core/storage/open.ts";
@@ -13,6 +14,7 @@ export interface Env {
   DATABASE: DurableObjectNamespace<Database>;
   EMAIL?: SendEmail;
   LOGIN: DurableObjectNamespace<Login>;
+  TOKEN_KEEPER: DurableObjectNamespace;
   UPSTREAM_SESSION: DurableObjectNamespace;
 }
 
@@ -37,6 +39,7 @@ export function openPlatform(env: Env, invocation: Pick<ExecutionContext, "waitU
     operations: async () => (await import("../core/catalogue.ts")).operations,
     login: (name) => env.LOGIN.getByName(name),
     email: env.EMAIL,
+    tokenKeeper: (id) => env.TOKEN_KEEPER.getByName(id) as unknown as TokenKeeper,
     upstreamSession: (name) => env.UPSTREAM_SESSION.getByName(name) as unknown as SessionKeeper,
   };
   return platform;

@@ -34,11 +34,16 @@ function resolveGrant(directory: Directory, holder: Caller, text: string): Grant
     group === "write"
       ? !holdsServer(holder, source.id)
       : group === "read" &&
-        offered.some((tool) => tool.group === "read" && !holdsTool(holder, source.id, tool));
+        offered.some(
+          (tool) =>
+            tool !== source.invitation && tool.group === "read" && !holdsTool(holder, source.id, tool),
+        );
   if (exceeds) throw refuse("gives more than the holder has. Name only what is granted to them.");
 
   // A server that has never answered may well have the tools. Until it does, the grant gives nothing.
-  const unlisted = source.server !== undefined && !source.server.listing?.digest;
+  // So may a personal one, for other people than whoever grants them.
+  const { server: upstream } = source;
+  const unlisted = upstream && (!upstream.listing?.digest || upstream.registration.personal);
   const tools = written.map((word) => {
     const name = ownName(source, word) ?? (unlisted ? word : undefined);
     const toolGroup = offered.find((tool) => tool.name === name)?.group ?? "write";

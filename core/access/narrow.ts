@@ -31,10 +31,10 @@ function layerOf(directory: Directory, list: string): Grant[] {
 
 /** The same caller, confined to a list of grants from the URL. As one more layer, it can only take away. */
 export function narrow(context: Context, list: string): Promise<Context> {
-  const { platform, identity } = context;
+  const { platform, identity, origin } = context;
   const narrowed: Identity = async (freshness) => {
     const caller = await identity(freshness);
-    const layer = layerOf(await directoryOf({ platform, caller }), list);
+    const layer = layerOf(await directoryOf({ platform, caller, origin }), list);
     if (layer.some(({ serverId }) => holdsPartOf(caller, serverId)))
       return { ...caller, layers: [...caller.layers, layer] };
     if (freshness === "leased") return narrowed("latest");

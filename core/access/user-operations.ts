@@ -1,12 +1,14 @@
 import { and, eq, gt, ne } from "drizzle-orm";
 import { z } from "zod";
 import { FIRST_ADMIN, OPERATOR_WORKSPACE, users } from "../../schema/access.ts";
+import { connections } from "../../schema/connections.ts";
 import { oauthAuthorizations } from "../../schema/oauth.ts";
 import { commit } from "../calls/commit.ts";
 import type { Context } from "../calls/context.ts";
 import { DONE, done, label, nextCursor, pageOf, paging } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
 import { Failure } from "../failure.ts";
+import { revokeTokens } from "../oauth-client/revoke.ts";
 import { everyWorkspace } from "../storage/database.ts";
 import type { Guard } from "../storage/guard.ts";
 import { grantList, resolveGrants } from "./grants.ts";
@@ -153,12 +155,16 @@ export const removeUser = operation({
   output: done,
   target: changeableUser,
   async handler(context, _input, user) {
-    await commit(context, {
+    const { platform, store } = context;
+    // An instance admin can have connections in any workspace.
+    const theirs = everyWorkspace(platform).select().from(connections).where(eq(connections.userId, user.id));
+    const [ended] = await commit(context, {
       guards: stepDown(context, user),
-      writes: [context.store.delete(users, eq(users.id, user.id))],
+      writes: [theirs, store.delete(users, eq(users.id, user.id))],
       ...revokesAccessOf(user),
       event: { action: "user.removed", target: displayName(user) },
     });
+    platform.defer(revokeTokens(platform.settings, ended));
     return DONE;
   },
 });

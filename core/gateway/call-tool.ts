@@ -20,7 +20,7 @@ import { relay } from "./relay.ts";
 import { type McpRequest, ownResult } from "./request.ts";
 import { mentionsIn, publishMentions } from "./resources/mentions.ts";
 import { verdictOf } from "./verdict.ts";
-import { mayUse, toolsAt, unknownName } from "./visibility.ts";
+import { invitationFor, mayUse, toolsAt, unknownName } from "./visibility.ts";
 
 const REFUSED_BY_PROTOCOL = new Set<FailureCode>(["unknown_name", "unauthenticated", "unavailable"]);
 
@@ -75,7 +75,9 @@ async function resolveTool(
   request: McpRequest,
   name: string,
 ): Promise<Destination<Answer>> {
-  const tool = toolsAt(await directoryOf(context), request.endpoint).get(name);
+  const directory = await directoryOf(context);
+  const tool =
+    toolsAt(directory, request.endpoint).get(name) ?? invitationFor(directory, request.endpoint, name);
   const place = { server: tool?.source ?? null, name: tool?.name ?? name };
   if (!tool || !mayUse(context.caller, tool)) return { ...place, refusal: unknownName("tool", name) };
   const timeoutMs = tool.source.server?.registration.timeoutMs;

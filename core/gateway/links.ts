@@ -3,30 +3,27 @@ import { coalescer } from "../calls/coalesce.ts";
 import type { Context } from "../calls/context.ts";
 import type { JsonObject } from "../json.ts";
 import { MODERN } from "../protocol/revisions.ts";
-import { type Server, upstreamOf } from "../registry/servers.ts";
+import type { Server } from "../registry/servers.ts";
+import { upstreamOf } from "../registry/upstreams.ts";
 import { MODERN_LINK } from "../upstream/handshake.ts";
-import type { Link, Upstream } from "../upstream/upstream.ts";
+import type { Link } from "../upstream/upstream.ts";
 
 /** Asking the session's object again now and then tells it that the session is still in use. */
 const links = new QuickLRU<string, Link>({ maxSize: 5000, maxAge: 60 * 60_000 });
 const openings = coalescer<Link>();
-// A `Server` lives as long as its directory, so a decrypted credential goes when the lease finds that outdated.
-const upstreams = new WeakMap<Server, Upstream>();
-
-export async function openUpstream({ platform }: Context, server: Server): Promise<Upstream> {
-  const upstream = upstreams.get(server) ?? (await upstreamOf(platform, server));
-  upstreams.set(server, upstream);
-  return upstream;
-}
 
 /** A server learns a client's capabilities in the handshake, so clients that differ in them get a session each. */
 function sessionName(
   { caller }: Context,
-  { registration, credential }: Server,
+  { registration, credential, connection }: Server,
   capabilities: JsonObject,
 ): string {
   const { id, url } = registration;
-  return `${caller.workspace.id} ${caller.id} ${id} ${url} ${credential?.id} ${credential?.updatedAt} ${JSON.stringify(capabilities)}`;
+  // A renewed token is still the same account, and keeps its sessions.
+  const account = connection
+    ? `${connection.id} ${connection.connectedAt}`
+    : `${credential?.id} ${credential?.updatedAt}`;
+  return `${caller.workspace.id} ${caller.id} ${id} ${url} ${account} ${JSON.stringify(capabilities)}`;
 }
 
 /** The caller's link to a server, replacing the one that the server no longer knows. */
@@ -44,7 +41,7 @@ export async function linkTo(
   return openings(platform, `${name} ${expired?.sessionId}`, async () => {
     const link = await platform
       .upstreamSession(name)
-      .link(await openUpstream(context, server), capabilities, expired);
+      .link(await upstreamOf(platform, server), capabilities, expired);
     links.set(name, link);
     return link;
   });

@@ -5,23 +5,36 @@ import { MODERN } from "../protocol/revisions.ts";
 import { RPC } from "../protocol/rpc.ts";
 import type { Server } from "../registry/servers.ts";
 import { type Answer, request as ask, type Exchange, newRequestId, tell } from "../upstream/exchange.ts";
-import { within } from "../upstream/upstream.ts";
-import { linkTo, openUpstream } from "./links.ts";
+import { type Upstream, within } from "../upstream/upstream.ts";
+import { withAccount } from "./account.ts";
+import { linkTo } from "./links.ts";
 import { type McpRequest, requiredMembers } from "./request.ts";
 
 const COURTESY_MS = 3000;
 
 /** Passes a request on to a server, under the server's own names, and its answer back. */
-export async function relay(
+export function relay(
   context: Context,
   server: Server,
   request: McpRequest,
   params: JsonObject,
   headers?: Record<string, string>,
 ): Promise<Answer> {
+  return withAccount(context, server, (upstream) =>
+    relayTo(context, server, upstream, request, params, headers),
+  );
+}
+
+async function relayTo(
+  context: Context,
+  server: Server,
+  upstream: Upstream,
+  request: McpRequest,
+  params: JsonObject,
+  headers?: Record<string, string>,
+): Promise<Answer> {
   const { channel, method } = request;
   const { capabilities } = request.client;
-  const upstream = await openUpstream(context, server);
   let link = await linkTo(context, server, capabilities);
   const id = newRequestId();
   const mention = (message: JsonObject): void =>

@@ -20,12 +20,18 @@ export async function viewOf(context: Context, endpoint: Endpoint): Promise<View
 
 /** The one check behind both listing a tool and calling it. */
 export function mayUse(caller: Caller, tool: Tool): boolean {
+  if (tool === tool.source.invitation) return holdsPartOf(caller, tool.source.id);
   return tool.operation ? !reasonToRefuse(caller, tool.operation) : holdsTool(caller, tool.source.id, tool);
 }
 
 /** Every tool at an endpoint, granted or not, by the name that it has there. */
 export function toolsAt(directory: Directory, { server }: Endpoint): ReadonlyMap<string, Tool> {
   return server === null ? directory.tools : (directory.sources.get(server)?.tools ?? new Map());
+}
+
+/** A client may still call a tool that it listed before its account was disconnected. That call gets the link too. */
+export function invitationFor(directory: Directory, { server }: Endpoint, name: string): Tool | undefined {
+  return directory.sources.get(server ?? name.split("__", 1).join())?.invitation;
 }
 
 /** The tools that the caller may use at an endpoint, by the names that they have there. */

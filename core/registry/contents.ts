@@ -10,6 +10,10 @@ const BYTES_PER_READ = 4 * MEGABYTE;
 
 export type StoredEntry = typeof entries.$inferSelect & { settings: typeof toolSettings.$inferSelect | null };
 
+export function isMarkedReadOnly(definition: string): boolean {
+  return JSON.parse(definition).annotations?.readOnlyHint === true;
+}
+
 function inReads(all: Server[]): Server[][] {
   let bytes = 0;
   const reads = Map.groupBy(all, ({ listing }) => {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CONNECTION_STATUSES } from "../../schema/connections.ts";
 import { HEALTH, SERVER_SCOPES, TRANSPORTS } from "../../schema/registry.ts";
 import type { Caller } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
@@ -6,8 +7,8 @@ import { timestamp, toTimestamp } from "../calls/fields.ts";
 import { Failure } from "../failure.ts";
 import { asObject, parseJson } from "../json.ts";
 import { MODERN } from "../protocol/revisions.ts";
-import { readContents, type StoredEntry } from "./contents.ts";
-import { isMarkedReadOnly } from "./reconcile.ts";
+import { describeOAuth, oauthView, personalKind } from "./account-settings.ts";
+import { isMarkedReadOnly, readContents, type StoredEntry } from "./contents.ts";
 import { readServers, type Server } from "./servers.ts";
 
 const text = z.string().nullable();
@@ -18,6 +19,23 @@ export const protocolView = z.object({
   generation: z.enum(["2025", "2026"]).nullable(),
 });
 
+export const connectionView = z.object({
+  status: z.enum(CONNECTION_STATUSES),
+  reason: text.describe("Why it has to be reconnected"),
+  scopes: z.array(z.string()),
+  connected_at: timestamp.nullable(),
+});
+
+export function describeConnection({ connection }: Server): z.input<typeof connectionView> {
+  const live = connection?.status === "not_connected" ? undefined : connection;
+  return {
+    status: live?.status ?? "not_connected",
+    reason: live?.reason ?? null,
+    scopes: live?.scope?.split(" ") ?? [],
+    connected_at: toTimestamp(live?.connectedAt),
+  };
+}
+
 export const serverView = z.object({
   id: z.string(),
   name: z.string(),
@@ -27,12 +45,17 @@ export const serverView = z.object({
   description: text,
   enabled: z.boolean(),
   credential: text,
+  personal: personalKind.nullable(),
+  connection: connectionView
+    .nullable()
+    .describe("The shared account, or your own on a personal server. Null if there is nothing to connect"),
   timeout_ms: z.int(),
   synced_at: timestamp.nullable(),
   ...protocolView.shape,
   // An instance server shows these to the operator workspace only.
   url: z.string().optional(),
   header_template: text.optional(),
+  oauth: oauthView.nullable().optional(),
   health: z.enum(HEALTH).nullable().optional(),
   health_reason: text.optional(),
   checked_at: timestamp.nullable().optional(),
@@ -74,9 +97,12 @@ export function manages(caller: Caller, { registration }: Server): boolean {
 
 export function describeServer(caller: Caller, server: Server): z.input<typeof serverView> {
   const { registration, listing } = server;
-  const { id, name, origin, scope, description, enabled, credential } = registration;
+  const { id, name, origin, scope, description, enabled, credential, personal } = registration;
+  const connectable =
+    personal || server.connection || registration.oauth || listing?.health === "needs_oauth";
   const shown = {
-    ...{ id, name, origin, scope, description, enabled, credential },
+    ...{ id, name, origin, scope, description, enabled, credential, personal },
+    connection: connectable && !credential ? describeConnection(server) : null,
     editable: manages(caller, server) && origin === "registered",
     timeout_ms: registration.timeoutMs,
     synced_at: toTimestamp(listing?.syncedAt),
@@ -87,6 +113,7 @@ export function describeServer(caller: Caller, server: Server): z.input<typeof s
     ...shown,
     url: registration.url,
     header_template: registration.headerTemplate,
+    oauth: describeOAuth(registration.oauth),
     health: listing?.health ?? null,
     health_reason: listing?.healthReason ?? null,
     checked_at: toTimestamp(listing?.checkedAt),
@@ -121,7 +148,7 @@ export async function visibleServer(
   { platform, caller }: Context,
   { name }: { name: string },
 ): Promise<Server> {
-  const found = await readServers(platform, caller.workspace.id);
+  const found = await readServers(platform, caller.workspace.id, caller.user.id);
   const server = found.find(({ registration }) => registration.name === name);
   if (!server) throw noSuchServer(name);
   return server;

@@ -4,10 +4,13 @@ import { coalescer } from "../calls/coalesce.ts";
 import type { Context } from "../calls/context.ts";
 import { leaseOf } from "../calls/leases.ts";
 import type { Operation } from "../calls/operation.ts";
+import { publicUrl } from "../instance/address.ts";
 import { asObject, type JsonObject, parseJson } from "../json.ts";
+import { connectUrl } from "../oauth-client/paths.ts";
 import type { Platform } from "../platform.ts";
-import { readContents, type StoredEntry } from "./contents.ts";
-import { readServers, type Server } from "./servers.ts";
+import { isMarkedReadOnly, readContents, type StoredEntry } from "./contents.ts";
+import { publishedName } from "./names.ts";
+import { awaitsPerson, readServers, type Server } from "./servers.ts";
 
 /** A server as callers meet it, whether it is an upstream or built in. */
 export interface Source {
@@ -19,6 +22,8 @@ export interface Source {
   entries: StoredEntry[];
   /** The tools that can be called, by their names on `/mcp-proxy/<server>`. */
   tools: Map<string, Tool>;
+  /** Stands in for all the tools of a personal server that the caller has not connected. */
+  invitation?: Tool;
 }
 
 export interface Tool {
@@ -44,6 +49,8 @@ export interface Directory {
 
 const directories = new QuickLRU<string, Directory>({ maxSize: 100 });
 const loads = coalescer<Directory>();
+/** For a directory that has personal servers: what it becomes for each person, by their id. */
+const personalised = new WeakMap<Directory, QuickLRU<string, Directory>>();
 
 function builtInSource(operations: readonly Operation[]): Source {
   const source: Source = { ...PATCHBAY, entries: [], tools: new Map() };
@@ -64,24 +71,53 @@ function builtInSource(operations: readonly Operation[]): Source {
 }
 
 function upstreamSource(server: Server, entries: StoredEntry[]): Source {
-  const { id, name } = server.registration;
+  const { id, name, personal } = server.registration;
   const source: Source = { id, name, server, entries, tools: new Map() };
   for (const { settings, problem, definition } of entries) {
     if (!settings || settings.hidden || problem) continue;
     const { description } = settings;
+    // What a server says to one person changes no setting for the others, so their own definition has a say.
+    const readOnly = settings.readOnly && (!personal || isMarkedReadOnly(definition));
     source.tools.set(settings.alias ?? settings.name, {
       source,
       name: settings.name,
       publishedName: settings.publishedName,
-      group: settings.readOnly ? "read" : "write",
+      group: readOnly ? "read" : "write",
       definition: () => ({ ...asObject(parseJson(definition)), ...(description && { description }) }),
     });
   }
   return source;
 }
 
+/** Calling its one tool fails as any call to the server would: with the link. */
+function invitingSource(server: Server, link: string): Source {
+  const { id, name } = server.registration;
+  const source: Source = { id, name, server, entries: [], tools: new Map() };
+  const definition = (): JsonObject => ({
+    name: "connect",
+    description: `The tools of "${name}" appear once the user has connected their own account. Ask them to open ${link}`,
+    inputSchema: { type: "object" },
+    annotations: { readOnlyHint: true },
+  });
+  const published = publishedName(name, "connect");
+  source.invitation = { source, name: "connect", publishedName: published, group: "read", definition };
+  source.tools.set("connect", source.invitation);
+  return source;
+}
+
+function directoryFrom(version: number, sources: Source[]): Directory {
+  return {
+    version,
+    sources: new Map(sources.map((source) => [source.name, source])),
+    tools: new Map(
+      sources.flatMap(({ tools }) => [...tools.values()]).map((tool) => [tool.publishedName, tool]),
+    ),
+  };
+}
+
 /** A server from the settings, or an instance server whose credential has just arrived, need not wait for the cron. */
-function awaitsSync({ registration, credential, holder, listing }: Server): boolean {
+function awaitsSync({ registration, credential, connection, holder, listing }: Server): boolean {
+  if (connection) return false;
   if (!listing) return registration.origin === "env" || holder !== "";
   return credential !== undefined && credential.updatedAt > listing.checkedAt;
 }
@@ -94,8 +130,12 @@ async function loadDirectory(platform: Platform, workspaceId: string, version: n
   const keptEntries = ({ registration, holder, listing }: Server): StoredEntry[] | undefined => {
     if (!listing?.digest) return [];
     const { id, server, entries } = previous?.sources.get(registration.name) ?? {};
+    const { revision, digest } = server?.listing ?? {};
     const same =
-      id === registration.id && server?.holder === holder && server.listing?.revision === listing.revision;
+      id === registration.id &&
+      server?.holder === holder &&
+      revision === listing.revision &&
+      digest === listing.digest;
     return same ? entries : undefined;
   };
   const read = await readContents(
@@ -111,24 +151,48 @@ async function loadDirectory(platform: Platform, workspaceId: string, version: n
   if (due.length > 0)
     platform.defer(import("./sync.ts").then(({ syncServers }) => syncServers(platform, due)));
 
-  const directory = {
-    version,
-    sources: new Map(sources.map((source) => [source.name, source])),
-    tools: new Map(
-      sources.flatMap(({ tools }) => [...tools.values()]).map((tool) => [tool.publishedName, tool]),
-    ),
-  };
+  const directory = directoryFrom(version, sources);
+  if (enabled.some(awaitsPerson)) personalised.set(directory, new QuickLRU({ maxSize: 200 }));
   if (version >= (directories.get(workspaceId)?.version ?? 0)) directories.set(workspaceId, directory);
   return directory;
 }
 
-export async function directoryOf({
-  platform,
-  caller,
-}: Pick<Context, "platform" | "caller">): Promise<Directory> {
+type Asker = Pick<Context, "platform" | "caller" | "origin">;
+
+/** The workspace's directory, with each personal server as the caller's own account shows it. */
+async function personalise({ platform, caller, origin }: Asker, shared: Directory): Promise<Directory> {
+  const { workspace, user } = caller;
+  const all = await readServers(platform, workspace.id, user.id);
+  const connected = all.filter(({ registration, connection }) => registration.personal && connection);
+  const [contents, ownUrl] = await Promise.all([
+    readContents(platform, connected),
+    publicUrl(platform, origin),
+  ]);
+  const sources = [...shared.sources.values()].map((source) => {
+    if (!source.server?.registration.personal) return source;
+    const link = connectUrl(ownUrl, workspace.name, source.name);
+    const own = connected.find(({ registration }) => registration.id === source.id);
+    const entries = (own && contents.get(own)) ?? [];
+    // An account that was refused from the start has shown no tools that could carry the link.
+    const usable = own && (entries.length > 0 || own.connection?.status === "connected");
+    return usable ? upstreamSource(own, entries) : invitingSource(own ?? source.server, link);
+  });
+  const directory = directoryFrom(shared.version, sources);
+  personalised.get(shared)?.set(user.id, directory);
+  return directory;
+}
+
+export async function directoryOf(asker: Asker): Promise<Directory> {
+  const { platform, caller } = asker;
   const { id } = caller.workspace;
   const { directory: version } = await leaseOf(platform, id, "leased");
-  const kept = directories.get(id);
-  if (kept && kept.version >= version) return kept;
-  return loads(platform, `${id} ${version}`, () => loadDirectory(platform, id, version));
+  let shared = directories.get(id);
+  if (!shared || shared.version < version) {
+    shared = await loads(platform, `${id} ${version}`, () => loadDirectory(platform, id, version));
+  }
+  const people = personalised.get(shared);
+  if (!people) return shared;
+  const base = shared;
+  const key = `${id} ${base.version} ${caller.user.id}`;
+  return people.get(caller.user.id) ?? loads(platform, key, () => personalise(asker, base));
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { HEALTH } from "../../schema/registry.ts";
 import { httpUrl, nextCursor, pageOf, paging } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
+import { anonymous } from "../upstream/upstream.ts";
 import {
   describeInFull,
   describeProtocol,
@@ -15,7 +16,7 @@ import {
 import { checkAddress } from "./registration-operations.ts";
 import { readServers } from "./servers.ts";
 import { probe } from "./survey.ts";
-import { checkHealth, healthAfter, syncServer } from "./sync.ts";
+import { checkHealth, diagnose, healthAfter, syncServer } from "./sync.ts";
 
 const named = z.object({ name: z.string() });
 
@@ -29,7 +30,7 @@ export const listServers = operation({
   input: z.object(paging),
   output: z.object({ servers: z.array(serverView), next_cursor: nextCursor }),
   async handler({ platform, caller }, { limit, cursor = "" }) {
-    const all = await readServers(platform, caller.workspace.id);
+    const all = await readServers(platform, caller.workspace.id, caller.user.id);
     const after = all.filter(({ registration }) => registration.name > cursor);
     const { rows, next_cursor } = pageOf(after, limit, ({ registration }) => registration.name);
     return { servers: rows.map((server) => describeServer(caller, server)), next_cursor };
@@ -96,14 +97,9 @@ export const detectServer = operation({
   output: protocolView.extend({ health: z.enum(HEALTH), message: z.string() }),
   async handler(context, { url }) {
     checkAddress(context, url);
+    const upstream = anonymous({ name: new URL(url).host, url });
     try {
-      const { transport, link } = await probe({
-        name: new URL(url).host,
-        url,
-        headers: {},
-        credential: null,
-        mask: undefined,
-      });
+      const { transport, link } = await probe(upstream).catch((error) => diagnose(upstream, error));
       const message = `Answers over ${transport === "sse" ? "HTTP+SSE" : "Streamable HTTP"}, protocol ${link.version}.`;
       return { health: "up" as const, message, ...describeProtocol(transport, link.version) };
     } catch (error) {

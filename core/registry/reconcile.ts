@@ -1,16 +1,13 @@
 import { and, eq, getTableColumns, inArray, sql } from "drizzle-orm";
 import { entries, listings, toolSettings } from "../../schema/registry.ts";
 import { batch, chunked, type Database, MAX_PARAMETERS, type Query } from "../storage/database.ts";
+import { isMarkedReadOnly } from "./contents.ts";
 import { publishedName } from "./names.ts";
 import type { Server } from "./servers.ts";
 import type { Entry } from "./vet.ts";
 
 /** Leaves room for the other parameters of a statement. */
 const NAMES_PER_STATEMENT = MAX_PARAMETERS - 10;
-
-export function isMarkedReadOnly(definition: string): boolean {
-  return JSON.parse(definition).annotations?.readOnlyHint === true;
-}
 
 /** Makes isolates read the server's entries again. */
 export function reviseListings(database: Database, serverId: string): Query {
@@ -43,7 +40,7 @@ export async function reconcile(
   server: Server,
   listed: Entry[],
 ): Promise<Reconciliation> {
-  const { id: serverId, name: serverName } = server.registration;
+  const { id: serverId, name: serverName, personal } = server.registration;
   const { holder } = server;
   const ofListing = and(eq(entries.serverId, serverId), eq(entries.holder, holder));
   const ofServer = eq(toolSettings.serverId, serverId);
@@ -73,8 +70,9 @@ export async function reconcile(
       taken.add(published);
       return { serverId, name, publishedName: published, readOnly: isMarkedReadOnly(definition) };
     });
+  // The settings are everyone's, so one person's list clears no mark in them.
   const unmarked = tools.filter(
-    ({ name, definition }) => settled.get(name)?.readOnly && !isMarkedReadOnly(definition),
+    ({ name, definition }) => !personal && settled.get(name)?.readOnly && !isMarkedReadOnly(definition),
   );
 
   const namesOf = (some: Entry[]): string[][] =>

@@ -1,7 +1,8 @@
-import { eq } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { OPERATOR_WORKSPACE } from "../../schema/access.ts";
-import { entries, listings, SERVER_SCOPES, servers, toolSettings } from "../../schema/registry.ts";
+import { connections } from "../../schema/connections.ts";
+import { listings, SERVER_SCOPES, servers, toolSettings } from "../../schema/registry.ts";
 import { PATCHBAY } from "../calls/caller.ts";
 import { commit } from "../calls/commit.ts";
 import type { Context } from "../calls/context.ts";
@@ -9,14 +10,16 @@ import { DONE, done, httpUrl, prose, slug } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
 import { Failure, invalidField } from "../failure.ts";
 import { newId } from "../ids.ts";
+import { revokeTokens } from "../oauth-client/revoke.ts";
 import { everyWorkspace, type Query } from "../storage/database.ts";
 import type { Guard } from "../storage/guard.ts";
 import { isPrivateAddress } from "../upstream/address.ts";
 import { binding } from "../vault/attach.ts";
 import { credentialName } from "../vault/operations.ts";
 import { templateProblem } from "../vault/template.ts";
+import { accountFields, storedOAuth } from "./account-settings.ts";
 import { describeInFull, managedServer, noSuchServer, serverDetail, visibleServer } from "./describe.ts";
-import { DEFAULT_TIMEOUT_MS, type Registration, type Server } from "./servers.ts";
+import { DEFAULTS, type Registration, type Server } from "./servers.ts";
 import { PROBE_MS } from "./survey.ts";
 import { syncServer } from "./sync.ts";
 
@@ -39,6 +42,7 @@ const editable = z.object({
   enabled: z.boolean().optional(),
   credential: credentialName.nullish(),
   header_template: headerTemplate.nullish(),
+  ...accountFields,
   timeout_ms: z.int().min(1).max(MAX_TIMEOUT_MS).optional().describe("How long one call may take"),
 });
 
@@ -51,13 +55,14 @@ export function checkAddress({ caller }: Context, url: string): void {
 
 /** The fields that were given, under their column names. */
 function columnsOf(input: Partial<z.output<typeof editable>>): Partial<Registration> {
-  const { url, description, enabled, credential, header_template, timeout_ms } = input;
+  const { url, description, enabled, credential, header_template, personal, timeout_ms } = input;
   const columns = {
     url,
     description,
     enabled,
     credential,
     headerTemplate: header_template,
+    personal,
     timeoutMs: timeout_ms,
   };
   return Object.fromEntries(Object.entries(columns).filter(([, value]) => value !== undefined));
@@ -67,8 +72,10 @@ function credentialUse(
   { store }: Context,
   row: Omit<Registration, "workspaceId" | "origin">,
 ): { guards: Guard[]; writes: Query[] } {
-  const { credential: name, headerTemplate: template, url, scope } = row;
-  if (!name && template)
+  const { credential: name, headerTemplate: template, url, scope, personal } = row;
+  if (name && personal)
+    throw invalidField("personal", "A server has a stored credential or personal accounts, not both");
+  if (!name && template && personal !== "token")
     throw invalidField("header_template", "A template needs a credential to take its fields from");
   if (!name) return { guards: [], writes: [] };
   // The operator can offer a server to others without holding a credential for it.
@@ -137,14 +144,9 @@ export const registerServer = operation({
     }
     checkAddress(context, url);
     const given = columnsOf(input);
-    const defaults = {
-      description: null,
-      enabled: true,
-      credential: null,
-      headerTemplate: null,
-      timeoutMs: DEFAULT_TIMEOUT_MS,
-    };
-    const row = { ...defaults, ...given, id: newId(), name, scope, url, createdAt: Date.now() };
+    const id = newId();
+    const oauth = await storedOAuth(context.platform.settings, { id, oauth: null }, input.oauth);
+    const row = { ...DEFAULTS, ...given, oauth, id, name, scope, url, createdAt: Date.now() };
     const use = credentialUse(context, row);
     const taken = invalidField("name", `A server "${name}" is already registered.`, "conflict");
     await commit(context, {
@@ -168,32 +170,53 @@ export const editServer = operation({
   output: serverDetail,
   target: editableServer,
   async handler(context, input, { registration }) {
-    const { store } = context;
+    const { platform, store } = context;
     const { id, name, scope } = registration;
     const given = columnsOf(input);
-    if (Object.keys(given).length === 0)
+    if (Object.keys(given).length === 0 && input.oauth === undefined)
       throw new Failure("invalid_input", "Give at least one field to change.");
     const row = { ...registration, ...given };
     if (row.url !== registration.url) checkAddress(context, row.url);
-    const reconnects = (["url", "credential", "headerTemplate"] as const).some(
+    const reconnects = (["url", "credential", "headerTemplate", "personal"] as const).some(
       (key) => row[key] !== registration[key],
     );
     const use = reconnects ? credentialUse(context, row) : { guards: [], writes: [] };
-    await commit(context, {
+    const moves = new URL(row.url).origin !== new URL(registration.url).origin;
+    const oauth = await storedOAuth(platform.settings, registration, input.oauth, moves);
+    const changesHands = row.personal !== registration.personal;
+    const disconnects = moves || changesHands || row.credential !== null;
+    const database = everyWorkspace(platform);
+    const [ended] = await commit(context, {
       guards: [store.has(servers, eq(servers.id, id), noSuchServer(name)), ...use.guards],
-      writes: [store.update(servers, eq(servers.id, id), given), ...use.writes],
+      writes: [
+        database
+          .delete(connections)
+          .where(disconnects ? eq(connections.serverId, id) : sql`false`)
+          .returning(),
+        ...(changesHands ? [database.delete(listings).where(eq(listings.serverId, id))] : []),
+        store.update(servers, eq(servers.id, id), {
+          ...given,
+          oauth: input.oauth === undefined ? undefined : oauth,
+        }),
+        ...use.writes,
+      ],
       outdates: "directory",
       everywhere: scope === "instance",
       revokes: reconnects || !row.enabled,
-      event: { action: "server.edited", target: name, details: loggable(given) },
+      event: {
+        action: "server.edited",
+        target: name,
+        details: { ...loggable(given), oauth_changed: input.oauth === undefined ? undefined : true },
+      },
     });
+    platform.defer(revokeTokens(platform.settings, ended));
     return syncAndDescribe(context, name, row.enabled && (reconnects || !registration.enabled));
   },
 });
 
 export const removeServer = operation({
   name: "remove_server",
-  description: "Remove a server and the grants on it. Its calls stay in the audit.",
+  description: "Remove a server, the grants on it and its connections. Its calls stay in the audit.",
   access: "admin",
   group: "write",
   route: "DELETE /api/servers/:name",
@@ -202,16 +225,21 @@ export const removeServer = operation({
   target: editableServer,
   async handler(context, { name }, { registration: { id, scope } }) {
     const database = everyWorkspace(context.platform);
-    const parts = [listings, entries, toolSettings].map((table) =>
+    const parts = [listings, toolSettings].map((table) =>
       database.delete(table).where(eq(table.serverId, id)),
     );
-    await commit(context, {
-      writes: [context.store.delete(servers, eq(servers.id, id)), ...parts],
+    const [ended] = await commit(context, {
+      writes: [
+        database.delete(connections).where(eq(connections.serverId, id)).returning(),
+        context.store.delete(servers, eq(servers.id, id)),
+        ...parts,
+      ],
       outdates: "directory",
       everywhere: scope === "instance",
       revokes: true,
       event: { action: "server.removed", target: name },
     });
+    context.platform.defer(revokeTokens(context.platform.settings, ended));
     return DONE;
   },
 });

@@ -1,18 +1,25 @@
-import { and, eq, inArray, or } from "drizzle-orm";
+import { and, eq, inArray, isNull, or, type SQL } from "drizzle-orm";
 import { OPERATOR_WORKSPACE } from "../../schema/access.ts";
+import { connections } from "../../schema/connections.ts";
 import { listings, servers } from "../../schema/registry.ts";
 import { credentials } from "../../schema/vault.ts";
 import { PATCHBAY } from "../calls/caller.ts";
-import { Failure } from "../failure.ts";
 import { SLUG } from "../ids.ts";
+import type { Connection } from "../oauth-client/tokens.ts";
 import type { Platform } from "../platform.ts";
 import type { Settings } from "../settings.ts";
 import { batch, everyWorkspace } from "../storage/database.ts";
-import { maskOf } from "../upstream/mask.ts";
-import type { Upstream } from "../upstream/upstream.ts";
-import { attach, type Credential } from "../vault/attach.ts";
+import type { Credential } from "../vault/attach.ts";
 
-export const DEFAULT_TIMEOUT_MS = 300_000;
+export const DEFAULTS = {
+  description: null,
+  enabled: true,
+  credential: null,
+  headerTemplate: null,
+  personal: null,
+  oauth: null,
+  timeoutMs: 300_000,
+};
 
 export type Listing = typeof listings.$inferSelect;
 export type Registration = typeof servers.$inferSelect & { origin: "registered" | "env" };
@@ -21,6 +28,8 @@ export type Registration = typeof servers.$inferSelect & { origin: "registered" 
 export interface Server {
   registration: Registration;
   credential: Credential | undefined;
+  /** The workspace's shared account, or on a personal server the account of the person that it was read for. */
+  connection: Connection | undefined;
   /** The key of the listing among the server's listings. */
   holder: string;
   listing: Listing | undefined;
@@ -44,20 +53,23 @@ function envRegistrations(settings: Settings): Registration[] {
       origin: "env",
       scope: "instance",
       url,
-      description: null,
-      enabled: true,
-      credential: null,
-      headerTemplate: null,
-      timeoutMs: DEFAULT_TIMEOUT_MS,
+      ...DEFAULTS,
       createdAt: 0,
     };
   });
 }
 
-/** Every server that a workspace has, by name. Its own shadow the instance's, which shadow those from settings. */
-export async function readServers(platform: Platform, workspaceId: string): Promise<Server[]> {
+/** A connection counts only for the kind of account, and the origin, that it was made for. */
+function fits({ id, url, credential, personal }: Registration, connection: Connection): boolean {
+  const sameKind = !credential && (personal === null) === (connection.userId === null);
+  return connection.serverId === id && sameKind && connection.origin === new URL(url).origin;
+}
+
+/** Each of a workspace's servers, by name: first without a connection, then with each that `whose` picks. */
+async function readVariants(platform: Platform, workspaceId: string, whose?: SQL): Promise<Server[][]> {
   const database = everyWorkspace(platform);
-  const [rows, listingRows, credentialRows] = await batch(database, [
+  const picked = and(eq(connections.workspaceId, workspaceId), whose);
+  const [rows, listingRows, credentialRows, connectionRows] = await batch(database, [
     database
       .select()
       .from(servers)
@@ -66,12 +78,19 @@ export async function readServers(platform: Platform, workspaceId: string): Prom
       .select()
       .from(listings)
       .where(
-        and(
-          inArray(listings.workspaceId, [workspaceId, OPERATOR_WORKSPACE]),
-          inArray(listings.holder, ["", workspaceId]),
+        or(
+          and(
+            inArray(listings.workspaceId, [workspaceId, OPERATOR_WORKSPACE]),
+            inArray(listings.holder, ["", workspaceId]),
+          ),
+          inArray(
+            listings.connectionId,
+            database.select({ id: connections.id }).from(connections).where(picked),
+          ),
         ),
       ),
     database.select().from(credentials).where(eq(credentials.workspaceId, workspaceId)),
+    database.select().from(connections).where(picked),
   ]);
   const registered = rows.map((row): Registration => ({ ...row, origin: "registered" }));
   const own = registered.filter((registration) => registration.workspaceId === workspaceId);
@@ -81,34 +100,43 @@ export async function readServers(platform: Platform, workspaceId: string): Prom
   const listingOf = new Map(listingRows.map((listing) => [`${listing.serverId} ${listing.holder}`, listing]));
   const credentialOf = new Map(credentialRows.map((credential) => [credential.name, credential]));
 
+  const variant = (registration: Registration, connection?: Connection): Server => {
+    const borrowed = registration.credential && registration.workspaceId !== workspaceId;
+    const holder = connection?.id ?? (borrowed ? workspaceId : "");
+    const credential = credentialOf.get(registration.credential ?? "");
+    const listing = listingOf.get(`${registration.id} ${holder}`);
+    return { registration, credential, connection, holder, listing };
+  };
   return [...byName.values()]
     .sort((a, b) => (a.name < b.name ? -1 : 1))
-    .map((registration) => {
-      const holder = registration.credential && registration.workspaceId !== workspaceId ? workspaceId : "";
-      const credential = credentialOf.get(registration.credential ?? "");
-      return { registration, credential, holder, listing: listingOf.get(`${registration.id} ${holder}`) };
-    });
+    .map((registration) =>
+      [undefined, ...connectionRows.filter((connection) => fits(registration, connection))].map(
+        (connection) => variant(registration, connection),
+      ),
+    );
 }
 
-type Reachable = Pick<Server, "credential"> & {
-  registration: Pick<Registration, "name" | "url" | "credential" | "headerTemplate">;
-};
-
-/** Opens the server's credential, and says how to address it. */
-export async function upstreamOf(
+/**
+ * Every server that a workspace has, by name. Its own shadow the instance's, which shadow those from settings.
+ * Personal servers come with the account of `userId`, if one is given.
+ */
+export async function readServers(
   platform: Platform,
-  { registration, credential }: Reachable,
-): Promise<Upstream> {
-  const { name, url, headerTemplate } = registration;
-  if (!registration.credential) return { name, url, headers: {}, credential: null, mask: undefined };
-  if (!credential) {
-    throw new Failure(
-      "credential_unusable",
-      `The server "${name}" needs the credential "${registration.credential}", which this workspace lacks. An admin can store it: POST /api/credentials.`,
-    );
-  }
-  const address = new URL(url);
-  const { headers, query, secrets } = await attach(platform, credential, address.origin, headerTemplate);
-  for (const [parameter, value] of Object.entries(query)) address.searchParams.set(parameter, value);
-  return { name, url: address.href, headers, credential: credential.name, mask: maskOf(secrets) };
+  workspaceId: string,
+  userId?: string,
+): Promise<Server[]> {
+  const whose = or(isNull(connections.userId), userId ? eq(connections.userId, userId) : undefined);
+  return (await readVariants(platform, workspaceId, whose)).flatMap((variants) => variants.slice(-1));
+}
+
+/** The same servers, once for each account that they are used with. */
+export async function readWithEveryAccount(platform: Platform, workspaceId: string): Promise<Server[]> {
+  return (await readVariants(platform, workspaceId)).flatMap((variants) =>
+    variants[0]?.registration.personal ? variants : variants.slice(-1),
+  );
+}
+
+/** A personal server, as someone has it who has not connected. */
+export function awaitsPerson({ registration, connection }: Server): boolean {
+  return registration.personal !== null && !connection;
 }

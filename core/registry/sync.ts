@@ -1,16 +1,22 @@
 import { and, eq, exists, sql } from "drizzle-orm";
 import pLimit from "p-limit";
 import { workspaces } from "../../schema/access.ts";
+import { connections } from "../../schema/connections.ts";
 import { listings, servers } from "../../schema/registry.ts";
 import { applyChange, type Change } from "../calls/commit.ts";
 import { Failure, type FailureCode, toFailure } from "../failure.ts";
 import { digest } from "../ids.ts";
+import { setStanding } from "../oauth-client/standing.ts";
+import type { Connection } from "../oauth-client/tokens.ts";
 import type { Platform } from "../platform.ts";
 import { type Database, everyWorkspace, type Query } from "../storage/database.ts";
 import type { Guard } from "../storage/guard.ts";
+import { needsOAuth } from "../upstream/refusal.ts";
+import type { Upstream } from "../upstream/upstream.ts";
 import { reconcile, reviseListings } from "./reconcile.ts";
-import { type Listing, readServers, type Server, upstreamOf } from "./servers.ts";
+import { awaitsPerson, type Listing, readWithEveryAccount, type Server } from "./servers.ts";
 import { probe, type Survey, surveyServer } from "./survey.ts";
+import { usingUpstream } from "./upstreams.ts";
 
 /** A sync waits longer than a probe, so that a server that is slow to wake still gets its tools listed. */
 const PATIENT_MS = 10_000;
@@ -24,6 +30,8 @@ const HEALTH_BY_FAILURE: Partial<Record<FailureCode, Listing["health"]>> = {
   credential_unusable: "needs_credential",
   upstream_unauthorized: "needs_credential",
   upstream_needs_oauth: "needs_oauth",
+  upstream_needs_scope: "needs_oauth",
+  not_connected: "needs_oauth",
   upstream_blocked: "blocked",
 };
 
@@ -37,8 +45,31 @@ export function healthAfter(error: unknown): Pick<Listing, "health"> & { healthR
   return { health: HEALTH_BY_FAILURE[code] ?? "down", healthReason: message };
 }
 
+/** Some servers answer a bare 401, and tell only those who look for their metadata that they take OAuth. */
+export async function diagnose(upstream: Upstream, error: unknown): Promise<never> {
+  if (upstream.credential || upstream.connected || toFailure(error).code !== "upstream_unauthorized")
+    throw error;
+  const { publishesOAuth } = await import("../oauth-client/discover.ts");
+  throw (await publishesOAuth(upstream)) ? needsOAuth(upstream) : error;
+}
+
+/** Asks a server something. An answer also shows that an account which was refused is accepted again. */
+async function consult<Value>(
+  platform: Platform,
+  server: Server,
+  ask: (upstream: Upstream) => Promise<Value>,
+): Promise<Value> {
+  const value = await usingUpstream(platform, server, (upstream) =>
+    ask(upstream).catch((error) => diagnose(upstream, error)),
+  );
+  if (server.connection?.status === "needs_reconnect") {
+    await setStanding(platform, server.connection, { status: "connected", reason: null });
+  }
+  return value;
+}
+
 /** Holds unless the server was edited or removed, or another isolate synced it, since it was read. */
-function unchanged(database: Database, { registration, holder, listing }: Server): Guard[] {
+function unchanged(database: Database, { registration, connection, holder, listing }: Server): Guard[] {
   const { id, url, origin } = registration;
   const row = database
     .select()
@@ -48,7 +79,13 @@ function unchanged(database: Database, { registration, holder, listing }: Server
     .select({ digest: listings.digest })
     .from(listings)
     .where(and(eq(listings.serverId, id), eq(listings.holder, holder)));
+  const account = ({ id, connectedAt }: Connection) =>
+    database
+      .select()
+      .from(connections)
+      .where(and(eq(connections.id, id), eq(connections.connectedAt, connectedAt)));
   const conditions = [
+    ...(connection ? [exists(account(connection))] : []),
     sql`${stored} is ${listing?.digest ?? null}`,
     ...(origin === "registered" ? [exists(row)] : []),
   ];
@@ -61,20 +98,20 @@ async function save(
   status: Status,
   change?: Change<Query[]>,
 ): Promise<void> {
-  const { registration, holder } = server;
+  const { registration, connection, holder } = server;
   const { id: serverId, workspaceId } = registration;
   const database = everyWorkspace(platform);
   const values = { ...status, checkedAt: Date.now() };
   const upsert = database
     .insert(listings)
-    .values({ serverId, holder, workspaceId, ...values })
+    .values({ serverId, holder, workspaceId, connectionId: connection?.id, ...values })
     .onConflictDoUpdate({ target: [listings.serverId, listings.holder], set: values });
   try {
-    await applyChange(platform, workspaceId, {
+    await applyChange(platform, connection?.workspaceId ?? workspaceId, {
       ...change,
       guards: unchanged(database, server),
       writes: [upsert, ...(change?.writes ?? [])],
-      everywhere: registration.scope === "instance",
+      everywhere: registration.scope === "instance" && !connection,
     });
   } catch (error) {
     // Whoever overtook this sync knows better.
@@ -94,9 +131,11 @@ export async function syncServer(
   server: Server,
   options: SyncOptions = {},
 ): Promise<void> {
+  if (awaitsPerson(server)) return checkHealth(platform, server);
+  const { greetWithinMs = PATIENT_MS } = options;
   let survey: Survey;
   try {
-    survey = await surveyServer(await upstreamOf(platform, server), options.greetWithinMs ?? PATIENT_MS);
+    survey = await consult(platform, server, (upstream) => surveyServer(upstream, greetWithinMs));
   } catch (error) {
     const health = healthAfter(error);
     return save(platform, server, { ...health, syncError: health.healthReason });
@@ -127,8 +166,10 @@ export async function syncServer(
 }
 
 export async function checkHealth(platform: Platform, server: Server): Promise<void> {
-  const probed = upstreamOf(platform, server).then(probe);
-  await save(platform, server, await probed.then(() => UP, healthAfter));
+  const status = await consult(platform, server, probe).then(() => UP, healthAfter);
+  // A personal server that asks a stranger to sign in is working as it should.
+  const asExpected = awaitsPerson(server) && status.health.startsWith("needs_");
+  await save(platform, server, asExpected ? UP : status);
 }
 
 /** Syncs servers side by side, the longest unchecked first. One server's trouble never stops the others. */
@@ -143,10 +184,10 @@ export async function syncServers(platform: Platform, due: Server[]): Promise<vo
   });
 }
 
-/** The cron's job: every enabled server, once for each credential that it is used with. */
+/** The cron's job: every enabled server, once for each credential or account that it is used with. */
 export async function syncEverything(platform: Platform): Promise<void> {
   const all = await everyWorkspace(platform).select({ id: workspaces.id }).from(workspaces);
-  const found = await pLimit(AT_ONCE).map(all, ({ id }) => readServers(platform, id));
+  const found = await pLimit(AT_ONCE).map(all, ({ id }) => readWithEveryAccount(platform, id));
   const distinct = new Map(
     found.flat().map((server) => [`${server.registration.id} ${server.holder}`, server]),
   );

@@ -5,9 +5,10 @@ import { commit } from "../calls/commit.ts";
 import { operation } from "../calls/operation.ts";
 import { Failure, invalidField } from "../failure.ts";
 import { everyWorkspace } from "../storage/database.ts";
+import { isMarkedReadOnly } from "./contents.ts";
 import { describeTools, entriesOf, managedServer, toolView } from "./describe.ts";
 import { publishedName } from "./names.ts";
-import { isMarkedReadOnly, reviseListings } from "./reconcile.ts";
+import { reviseListings } from "./reconcile.ts";
 
 export const editTool = operation({
   name: "edit_tool",

@@ -1,4 +1,4 @@
-import type { Failure } from "../failure.ts";
+import { Failure } from "../failure.ts";
 import { masked } from "./mask.ts";
 import { type Link, type Upstream, upstreamFailure } from "./upstream.ts";
 
@@ -12,7 +12,31 @@ export function excerpt(text: string): string {
   return line.length > EXCERPT_LENGTH ? `${line.slice(0, EXCERPT_LENGTH)}…` : line;
 }
 
-function authFailure(upstream: Upstream, response: Response): Failure {
+export function needsOAuth(upstream: Upstream): Failure {
+  const predicate = "needs OAuth. Connect it, or attach a credential that it accepts.";
+  return upstreamFailure(upstream, "upstream_needs_oauth", predicate);
+}
+
+/** Only a 401 says that the token is bad. A 403 is about this one request. */
+function accountFailure(upstream: Upstream, { status, headers }: Response, text: string): Failure {
+  if (status === 401) {
+    return upstreamFailure(upstream, "upstream_unauthorized", "refused the account's token (HTTP 401).");
+  }
+  const challenge = masked(headers.get("www-authenticate") ?? "", upstream.mask);
+  const scope = /\bscope="([^"]{1,2000})"/.exec(challenge)?.[1];
+  if (!scope || !challenge.includes("insufficient_scope")) {
+    return upstreamFailure(
+      upstream,
+      "upstream_rejected",
+      `forbids the account this (HTTP 403): ${excerpt(text)}`,
+    );
+  }
+  const message = `The server "${upstream.name}" needs more permissions for this: ${excerpt(scope)}.`;
+  return new Failure("upstream_needs_scope", message, { scope });
+}
+
+function authFailure(upstream: Upstream, response: Response, text: string): Failure {
+  if (upstream.connected) return accountFailure(upstream, response, text);
   const { credential } = upstream;
   if (credential) {
     const advice = `An admin must enter it again: PUT /api/credentials/${credential}.`;
@@ -20,11 +44,7 @@ function authFailure(upstream: Upstream, response: Response): Failure {
     return upstreamFailure(upstream, "upstream_unauthorized", predicate);
   }
   return /resource_metadata=/i.test(response.headers.get("www-authenticate") ?? "")
-    ? upstreamFailure(
-        upstream,
-        "upstream_needs_oauth",
-        "needs OAuth. Connect it, or attach a credential that it accepts.",
-      )
+    ? needsOAuth(upstream)
     : upstreamFailure(
         upstream,
         "upstream_unauthorized",
@@ -49,7 +69,7 @@ export function turnedAway(
     const predicate = `was not reached: the request was blocked by the upstream's firewall (HTTP ${status}). Ask its operator to let Cloudflare Workers through.`;
     return upstreamFailure(upstream, "upstream_blocked", predicate);
   }
-  if (status === 401 || status === 403) return authFailure(upstream, response);
+  if (status === 401 || status === 403) return authFailure(upstream, response, text);
   if (status >= 300 && status < 400) {
     const target = URL.parse(headers.get("location") ?? "", upstream.url);
     const address = target ? masked(target.origin + target.pathname, upstream.mask) : "nowhere";

@@ -8,7 +8,13 @@ export interface Upstream {
   headers: Record<string, string>;
   /** The name of the credential in `headers` or `url`. */
   credential: string | null;
+  /** Whether `headers` hold a connected account's token. */
+  connected?: boolean;
   mask: Mask | undefined;
+}
+
+export function anonymous({ name, url }: Pick<Upstream, "name" | "url">): Upstream {
+  return { name, url, headers: {}, credential: null, mask: undefined };
 }
 
 /** What was agreed with a server: a protocol version, and a session if it keeps them. */

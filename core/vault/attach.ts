@@ -21,8 +21,10 @@ export interface Attachment {
 
 const PUBLIC_FIELDS = new Set(["name", "username", "email"]);
 
+export const BEARER_TEMPLATE = "Authorization: Bearer {token}";
+
 const OWN_TEMPLATE: Record<Credential["type"], (fields: Fields) => string> = {
-  bearer: () => "Authorization: Bearer {token}",
+  bearer: () => BEARER_TEMPLATE,
   basic: () => "Authorization: Basic {base64:username:password}",
   header: ({ name }) => `${name}: {value}`,
   query: () => "",
@@ -75,6 +77,15 @@ async function boundOrigin(
   return bound?.origin ?? null;
 }
 
+export function filledIn(template: string, fields: Fields): Omit<Attachment, "query"> {
+  const { headers, encoded } = fillTemplate(template, fields);
+  const secrets = Object.entries(fields).flatMap(([name, value]) =>
+    // A header's value is often a scheme and a token, and a server may echo the token alone.
+    PUBLIC_FIELDS.has(name) ? [] : [value, value.replace(/^(Bearer|Basic|Token) +/i, "")],
+  );
+  return { headers, secrets: [...secrets, ...encoded] };
+}
+
 /** Opens a credential for a request to `origin`. A template replaces the header that its type would send. */
 export async function attach(
   platform: Platform,
@@ -86,11 +97,6 @@ export async function attach(
     throw new Failure("credential_unusable", boundElsewhere(credential.name, origin));
   }
   const fields = await unseal<Fields>(platform.settings, credential.id, credential.sealed);
-  const { headers, encoded } = fillTemplate(template ?? OWN_TEMPLATE[credential.type](fields), fields);
   const query = credential.type === "query" ? { [String(fields.name)]: String(fields.value) } : {};
-  const secrets = Object.entries(fields).flatMap(([name, value]) =>
-    // A header's value is often a scheme and a token, and a server may echo the token alone.
-    PUBLIC_FIELDS.has(name) ? [] : [value, value.replace(/^(Bearer|Basic|Token) +/i, "")],
-  );
-  return { headers, query, secrets: [...secrets, ...encoded] };
+  return { ...filledIn(template ?? OWN_TEMPLATE[credential.type](fields), fields), query };
 }

@@ -23,7 +23,7 @@ export const credentialName = z
   .string()
   .regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "Use up to 64 letters, digits, dots, hyphens or underscores");
 
-const fields = z
+export const credentialFields = z
   .record(
     z.string().regex(/^[\w-]{1,64}$/),
     z
@@ -89,7 +89,7 @@ export const createCredential = operation({
   group: "write",
   route: "POST /api/credentials",
   creates: true,
-  input: z.object({ name: credentialName, type: z.enum(CREDENTIAL_TYPES), fields }),
+  input: z.object({ name: credentialName, type: z.enum(CREDENTIAL_TYPES), fields: credentialFields }),
   output: credentialView,
   async handler(context, { name, type, fields }) {
     const { store } = context;
@@ -148,7 +148,7 @@ export const replaceCredential = operation({
   input: z.object({
     name: z.string(),
     type: z.enum(CREDENTIAL_TYPES).optional(),
-    fields,
+    fields: credentialFields,
     origin: httpUrl.optional(),
   }),
   output: credentialView,

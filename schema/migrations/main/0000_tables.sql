@@ -74,6 +74,40 @@ CREATE TABLE `workspaces` (
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `workspaces_name_unique` ON `workspaces` (`name`);--> statement-breakpoint
+CREATE TABLE `connection_flows` (
+	`digest` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`user_id` text NOT NULL,
+	`sealed` text NOT NULL,
+	`expires_at` integer NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`user_id`) REFERENCES `users`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `connection_flows_user` ON `connection_flows` (`user_id`);--> statement-breakpoint
+CREATE TABLE `connections` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`server_id` text NOT NULL,
+	`user_id` text,
+	`origin` text NOT NULL,
+	`status` text NOT NULL,
+	`reason` text,
+	`sealed` text,
+	`edition` text NOT NULL,
+	`issued_at` integer NOT NULL,
+	`renew_at` integer,
+	`expires_at` integer,
+	`scope` text,
+	`wanted_scope` text,
+	`connected_at` integer NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`user_id`) REFERENCES `users`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `connections_workspace` ON `connections` (`workspace_id`,`user_id`);--> statement-breakpoint
+CREATE INDEX `connections_server` ON `connections` (`server_id`);--> statement-breakpoint
+CREATE INDEX `connections_user` ON `connections` (`user_id`);--> statement-breakpoint
 CREATE TABLE `admin_events` (
 	`id` text PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,
@@ -136,12 +170,14 @@ CREATE TABLE `entries` (
 	`name` text NOT NULL,
 	`definition` text NOT NULL,
 	`problem` text,
-	PRIMARY KEY(`server_id`, `holder`, `kind`, `name`)
+	PRIMARY KEY(`server_id`, `holder`, `kind`, `name`),
+	FOREIGN KEY (`server_id`,`holder`) REFERENCES `listings`(`server_id`,`holder`) ON UPDATE no action ON DELETE cascade
 );
 --> statement-breakpoint
 CREATE TABLE `listings` (
 	`server_id` text NOT NULL,
 	`holder` text NOT NULL,
+	`connection_id` text,
 	`workspace_id` text NOT NULL,
 	`health` text NOT NULL,
 	`health_reason` text,
@@ -157,10 +193,12 @@ CREATE TABLE `listings` (
 	`instructions` text,
 	`warnings` text,
 	PRIMARY KEY(`server_id`, `holder`),
+	FOREIGN KEY (`connection_id`) REFERENCES `connections`(`id`) ON UPDATE no action ON DELETE cascade,
 	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
 );
 --> statement-breakpoint
 CREATE INDEX `listings_workspace` ON `listings` (`workspace_id`);--> statement-breakpoint
+CREATE INDEX `listings_connection` ON `listings` (`connection_id`);--> statement-breakpoint
 CREATE TABLE `servers` (
 	`id` text PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,
@@ -171,6 +209,8 @@ CREATE TABLE `servers` (
 	`enabled` integer NOT NULL,
 	`credential` text,
 	`header_template` text,
+	`personal` text,
+	`oauth` text,
 	`timeout_ms` integer NOT NULL,
 	`created_at` integer NOT NULL,
 	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action

@@ -1,0 +1,38 @@
+import type { Context } from "../calls/context.ts";
+import { Failure, type FailureCode, toFailure } from "../failure.ts";
+import { publicUrl } from "../instance/address.ts";
+import { connectUrl } from "../oauth-client/paths.ts";
+import { notConnected } from "../oauth-client/standing.ts";
+import { awaitsPerson, type Server } from "../registry/servers.ts";
+import { usingUpstream } from "../registry/upstreams.ts";
+import type { Upstream } from "../upstream/upstream.ts";
+
+const MENDED_BY_CONNECTING = new Set<FailureCode>([
+  "not_connected",
+  "upstream_needs_oauth",
+  "upstream_needs_scope",
+]);
+
+/** Runs `work` with the account that the caller has on a server. Where connecting would help, the failure has the link. */
+export async function withAccount<Value>(
+  { platform, caller, origin }: Context,
+  server: Server,
+  work: (upstream: Upstream) => Promise<Value>,
+): Promise<Value> {
+  const { registration, connection } = server;
+  try {
+    if (connection ? connection.status !== "connected" : awaitsPerson(server)) {
+      throw notConnected(registration.name, connection);
+    }
+    return await usingUpstream(platform, server, work);
+  } catch (error) {
+    const failure = toFailure(error);
+    if (!MENDED_BY_CONNECTING.has(failure.code)) throw failure;
+    const link = connectUrl(await publicUrl(platform, origin), caller.workspace.name, registration.name);
+    const verb = connection && connection.status !== "not_connected" ? "reconnect" : "connect";
+    const advice = registration.personal
+      ? `Ask the user to ${verb} their own account`
+      : `An admin must ${verb} it`;
+    throw new Failure(failure.code, `${failure.message.replace(/\.?$/, ".")} ${advice} at ${link}`);
+  }
+}
