@@ -44,6 +44,7 @@ function fingerprintSources(): string {
 }
 
 async function build(fingerprint: string, output: "inherit" | "ignore"): Promise<Manifest> {
+  console.error("Building the Worker...");
   rmSync(DIST, { recursive: true, force: true });
   const wrangler = join(ROOT, "node_modules/.bin/wrangler");
   const { status } = spawnSync(process.execPath, [wrangler, "deploy", "--dry-run", "--outdir", DIST], {

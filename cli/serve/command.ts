@@ -1,4 +1,4 @@
-import { fork } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join, resolve } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
@@ -20,18 +20,16 @@ function parseFolder(text: string): string {
 
 /**
  * Ctrl-C signals a whole process group, and would kill workerd with audit rows still unwritten. So the server
- * runs in a group of its own, and stops itself in good order when its channel to this process closes, which
- * also happens if this process is killed outright.
+ * runs in a group of its own, and stops itself in good order when its standard input closes, which also
+ * happens if this process is killed outright.
  */
 async function serve({ port, data }: ServeOptions): Promise<void> {
   const options: ServeOptions = { port, data: resolve(data) };
-  const host = fork(join(import.meta.dirname, "host.ts"), [JSON.stringify(options)], {
+  const host = spawn(process.execPath, [join(import.meta.dirname, "host.ts"), JSON.stringify(options)], {
     detached: true,
-    stdio: ["ignore", "inherit", "inherit", "ipc"],
+    stdio: ["pipe", "inherit", "inherit"],
   });
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
-    process.on(signal, () => host.connected && host.disconnect());
-  }
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => host.stdin.destroy());
   const [code] = await once(host, "exit");
   process.exit(code ?? 1);
 }

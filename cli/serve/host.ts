@@ -1,7 +1,7 @@
-// The process behind `patchbay serve`. It owns the data folder and workerd until its parent lets go.
-import { once } from "node:events";
+// The process behind `patchbay serve`. It owns the data folder and workerd until its standard input closes.
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { finished } from "node:stream/promises";
 import { Cron } from "croner";
 import { MiniflareCoreError, type V4WorkerdStructuredLog } from "miniflare";
 import { loadBundle } from "../bundle.ts";
@@ -45,7 +45,6 @@ function startCron(runtime: Runtime, pattern: string): Cron {
 }
 
 async function host({ port, data }: ServeOptions): Promise<void> {
-  const released = process.connected && once(process, "disconnect");
   const given = readSettings();
   mkdirSync(data, { recursive: true, mode: 0o700 });
   const inUse = `Another Patchbay is using ${data}. Stop it, or choose another folder with --data.`;
@@ -64,7 +63,7 @@ async function host({ port, data }: ServeOptions): Promise<void> {
   console.log(
     welcome(`${runtime.urls[0]}`, data, given.PATCHBAY_ADMIN_KEY ? undefined : settings.PATCHBAY_ADMIN_KEY),
   );
-  await released;
+  await finished(process.stdin.resume());
   for (const job of jobs) job.stop();
   await runtime.stop();
   console.log("Patchbay has stopped.");
