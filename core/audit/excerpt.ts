@@ -3,7 +3,7 @@ import { isSecret, REDACTED, redact } from "./secrets.ts";
 
 const CUT = "…[cut]";
 /** Text is read this far past its cut, so that a secret that lies across the cut is seen whole. */
-const LOOKAHEAD = 4096;
+const LOOKAHEAD = 1024;
 /** The end of what was read may be the unrecognisable start of a secret. */
 const UNSAFE_TAIL = 256;
 

@@ -22,7 +22,7 @@ const ASSIGNMENT = new RegExp(
   "gi",
 );
 
-const OPENING_QUOTE = /(\\*)["'`]/y;
+const OPENING_QUOTE = /\\{0,15}["'`]/y;
 const SHORT_VALUE = /\\*["']?(\d{3,4} \d{3,4}|[\w/-]{6,512})(?=[\s"'\\,;&}]|$)/y;
 const BARE_VALUE = /(?:(?:Bearer|Basic|Token) )?[^\s"'`\\,;&()[\]{}<>]+[([]?/iy;
 /** A variable of the environment runs to the next space, whatever punctuation it holds. */
@@ -36,10 +36,12 @@ const SOURCE_CODE =
 const SHAPES = new RegExp(
   [
     /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[^-]{0,10}-----[\s\S]*?(?:-----END [A-Z ]{0,40}-----|$)/,
-    /\b(?:patchbay_[a-z]{2,12}_[\w-]{32}|gh[pousr]_\w{20}|github_pat_\w{20}|glpat-[\w-]{16})[\w-]*/,
-    /\b(?:sk-(?=[\w-]{0,60}[\dA-Z])[\w-]{20}|[sr]k_(?:live|test)_\w{10}|whsec_\w{16}|xox[a-z]-[\w-]{10}|xapp-\d-)[\w-]*/,
-    /\b(?:(?:AKIA|ASIA)[A-Z\d]{16}|AIza[\w-]{30}|ya29\.[\w-]{20}|(?:npm|hf|lin_api|ntn)_[A-Za-z\d]{30})[\w-]*/,
-    /\b(?:eyJ[\w-]{10,512}\.eyJ|SG\.[\w-]{20,30}\.)[\w.-]*/,
+    /(?:patchbay_[a-z]{2,12}_[\w-]{32}|gh[pousr]_\w{20}|github_pat_\w{20}|glpat-[\w-]{16})[\w-]*/,
+    // Not the end of a word such as "task", though it may follow an escaped line break.
+    /[sr]k(?<!(?<!\\)[A-Za-z\d]..)(?:-(?=[\w-]{0,60}[\dA-Z])[\w-]{20}|_(?:live|test)_\w{10})[\w-]*/,
+    /(?:whsec_\w{16}|xox[a-z]-[\w-]{10}|xapp-\d-)[\w-]*/,
+    /(?:(?:AKIA|ASIA)[A-Z\d]{16}|AIza[\w-]{30}|ya29\.[\w-]{20}|(?:npm|hf|lin_api|ntn)_[A-Za-z\d]{30})[\w-]*/,
+    /(?:eyJ(?<!(?<!\\)[\w-]...)[\w-]{10,512}\.eyJ|SG\.[\w-]{20,30}\.)[\w.-]*/,
     /hooks\.slack\.com\/services\/[\w/]+/,
   ]
     .map(({ source }) => source)

@@ -57,7 +57,12 @@ export async function resolvePrompt(
   const place = { server: prompt?.source ?? null, name: prompt?.name ?? name };
   if (!prompt || !holdsServer(context.caller, prompt.source.id))
     return { ...place, refusal: unknownName("prompt", name) };
-  return { ...place, run: (current) => run(current, prompt), judge: verdictOf };
+  return {
+    ...place,
+    run: (current) => run(current, prompt),
+    judge: verdictOf,
+    timeoutMs: prompt.server.registration.timeoutMs,
+  };
 }
 
 export const listPrompts = preparedList("prompts", (view) =>

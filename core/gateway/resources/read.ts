@@ -24,7 +24,12 @@ export async function resolveResource(
   const route = await routeResource(context, endpoint, shown);
   const place = { server: route.source ?? null, name: route.uri };
   if ("refusal" in route) return { ...place, refusal: route.refusal };
-  return { ...place, run: (current) => run(current, route), judge: verdictOf };
+  return {
+    ...place,
+    run: (current) => run(current, route),
+    judge: verdictOf,
+    timeoutMs: route.server.registration.timeoutMs,
+  };
 }
 
 async function relayRead(

@@ -36,6 +36,7 @@ test.each([
   { code: 404, status_code: 123456, error: { code: -32602 }, address: { code: "94103" } },
   { code: "rate_limit_exceeded_for_project" },
   { text: "The bearer of the task-management-and-planning-board token is unknown", spin: 1 },
+  { branch: "task-2027-01-02-rename-the-columns", table: "network_test_results_by_region" },
   { password: null, use_token: true },
 ])("innocent arguments stay as they are: %j", (args) => {
   expect(kept(args)).toEqual(args);
@@ -83,6 +84,7 @@ test.each([
   [`id AKIA${"A1".repeat(8)}.`, "id [redacted]."],
   [`jwt eyJ${filler}.eyJ${filler}.${filler} ok`, "jwt [redacted] ok"],
   [`-----BEGIN RSA PRIVATE KEY-----\n${filler}\n-----END RSA PRIVATE KEY----- ok`, "[redacted] ok"],
+  [`"a\\nsk-${filler}\\nghp_${filler}"`, '"a\\n[redacted]\\n[redacted]"'],
   [`sent Bearer ${filler}`, "sent Bearer [redacted]"],
   ["Authorization: Basic dTpw\nAccept: */*", "Authorization: [redacted]\nAccept: */*"],
   ["Cookie: a=1; session=2\nHost: h", "Cookie: [redacted]\nHost: h"],
