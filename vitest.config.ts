@@ -13,6 +13,8 @@ const settings = {
 
 // Loaded as a few bundles rather than module by module. List here any large package that the Worker imports.
 const prebundled = [
+  "@ai-sdk/anthropic",
+  "@ai-sdk/openai-compatible",
   "@libsql/client/web",
   "@modelcontextprotocol/client",
   "@modelcontextprotocol/server",
@@ -21,6 +23,8 @@ const prebundled = [
   "@modelcontextprotocol/sdk/server/index.js",
   "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js",
   "@modelcontextprotocol/sdk/types.js",
+  "@pydantic/genai-prices",
+  "ai",
   "drizzle-orm",
   "drizzle-orm/sqlite-core",
   "drizzle-orm/sqlite-proxy",

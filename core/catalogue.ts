@@ -4,11 +4,16 @@ import { invitationOperations } from "./access/invitation-operations.ts";
 import { keyOperations } from "./access/key-operations.ts";
 import { userOperations } from "./access/user-operations.ts";
 import { workspaceOperations } from "./access/workspace-operations.ts";
+import { defaultModelOperations } from "./agents/default-model-operations.ts";
+import { agentOperations } from "./agents/operations.ts";
 import { callOperations } from "./audit/call-operations.ts";
 import { listAudit } from "./audit/log-operation.ts";
 import { statisticsOperations } from "./audit/statistics-operations.ts";
 import type { Operation } from "./calls/operation.ts";
 import { connectionOperations } from "./connections/operations.ts";
+import { chatOperations } from "./executions/chat-operations.ts";
+import { executionOperations } from "./executions/operations.ts";
+import type { RunHooks } from "./executions/run.ts";
 import { instanceOperations } from "./instance/operations.ts";
 import { inspectionOperations } from "./registry/inspection-operations.ts";
 import { registrationOperations } from "./registry/registration-operations.ts";
@@ -32,4 +37,14 @@ export const operations: readonly Operation[] = [
   ...statisticsOperations,
   listAudit,
   ...instanceOperations,
+  ...agentOperations,
+  ...defaultModelOperations,
+  ...chatOperations,
+  ...executionOperations,
 ];
+
+export const runHooks: RunHooks = {
+  runtimes: { model: async (run) => (await import("./model/runtime.ts")).runOnModel(run) },
+  briefings: [],
+  followers: [],
+};

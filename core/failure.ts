@@ -7,7 +7,13 @@ const STATUS = {
   /** A tool, prompt or resource that does not exist, or that the caller may not see. */
   unknown_name: 404,
   conflict: 409,
+  agent_stopped: 409,
   too_large: 413,
+  invalid_model: 422,
+  inter_agent_depth_exceeded: 422,
+  /** An execution ran out of steps or money. */
+  limit_reached: 422,
+  agent_busy: 429,
   credential_unusable: 424,
   rate_limited: 429,
   /** A server's account has to be connected, or connected again. */
@@ -23,6 +29,8 @@ const STATUS = {
   upstream_session_expired: 502,
   upstream_invalid: 502,
   outcome_unknown: 502,
+  model_failed: 502,
+  execution_failed: 502,
   unavailable: 503,
   timeout: 504,
 } as const;

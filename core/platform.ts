@@ -1,5 +1,6 @@
 import type { Operation } from "./calls/operation.ts";
 import type { CallStart, Verdict } from "./calls/record.ts";
+import type { ExecutionKeeper } from "./executions/run.ts";
 import type { Mail } from "./mail/send.ts";
 import type { TokenKeeper } from "./oauth-client/tokens.ts";
 import type { Settings } from "./settings.ts";
@@ -18,6 +19,9 @@ export interface Platform extends Storage {
   spool(batch: string): Promise<void>;
   /** Every declared operation, loaded on first use. */
   operations(): Promise<readonly Operation[]>;
+  execution(id: string): ExecutionKeeper;
+  /** The Workers AI binding, where the deployment has one. */
+  ai?: Ai;
   login(name: string): LoginKeeper;
   /** Cloudflare's `send_email` binding, where the deployment has one. */
   email?: { send(mail: Mail & { from: string }): Promise<unknown> };

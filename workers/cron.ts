@@ -1,8 +1,9 @@
 import { trimAudit } from "../core/audit/retention.ts";
+import { wakeOverdue } from "../core/executions/control.ts";
 import type { Platform } from "../core/platform.ts";
 import { syncEverything } from "../core/registry/sync.ts";
 
-const JOBS = [trimAudit, syncEverything];
+const JOBS = [wakeOverdue, trimAudit, syncEverything];
 
 /** Runs every five minutes. A job that fails does not stop the others, but it does fail the run. */
 export async function runJobs(platform: Platform): Promise<void> {

@@ -6,6 +6,7 @@ import { type Env, openPlatform } from "./platform.ts";
 
 export { AuditSpool } from "../durable-objects/audit-spool.ts";
 export { Database } from "../durable-objects/database.ts";
+export { Execution } from "../durable-objects/execution.ts";
 export { Login } from "../durable-objects/login.ts";
 export { TokenKeeper } from "../durable-objects/token-keeper.ts";
 export { UpstreamSession } from "../durable-objects/upstream-session.ts";

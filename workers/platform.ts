@@ -1,4 +1,5 @@
 import { recordCall } from "../core/audit/recorder.ts";
+import type { ExecutionKeeper } from "../core/executions/run.ts";
 import type { TokenKeeper } from "../core/oauth-client/tokens.ts";
 import type { Platform } from "../core/platform.ts";
 import { readSettings, type Settings } from "../core/settings.ts";
@@ -10,9 +11,11 @@ import type { Database } from "../durable-objects/database.ts";
 import type { Login } from "../durable-objects/login.ts";
 
 export interface Env {
+  AI?: Ai;
   AUDIT_SPOOL: DurableObjectNamespace<AuditSpool>;
   DATABASE: DurableObjectNamespace<Database>;
   EMAIL?: SendEmail;
+  EXECUTION: DurableObjectNamespace;
   LOGIN: DurableObjectNamespace<Login>;
   TOKEN_KEEPER: DurableObjectNamespace;
   UPSTREAM_SESSION: DurableObjectNamespace;
@@ -37,6 +40,8 @@ export function openPlatform(env: Env, invocation: Pick<ExecutionContext, "waitU
     recordCall: (call) => recordCall(platform, call),
     spool: async (batch) => env.AUDIT_SPOOL.getByName("spool").keep(batch),
     operations: async () => (await import("../core/catalogue.ts")).operations,
+    execution: (id) => env.EXECUTION.getByName(id) as unknown as ExecutionKeeper,
+    ai: env.AI,
     login: (name) => env.LOGIN.getByName(name),
     email: env.EMAIL,
     tokenKeeper: (id) => env.TOKEN_KEEPER.getByName(id) as unknown as TokenKeeper,

@@ -4,7 +4,7 @@ import { workspaces } from "../../schema/access.ts";
 import type { Caller } from "../calls/caller.ts";
 import { type Coalescer, coalescer } from "../calls/coalesce.ts";
 import type { Identity } from "../calls/context.ts";
-import { keepLease, leaseOf } from "../calls/leases.ts";
+import { keepLease, LEASE_MS, leaseOf } from "../calls/leases.ts";
 import { Failure } from "../failure.ts";
 import type { Platform } from "../platform.ts";
 import { everyWorkspace } from "../storage/database.ts";
@@ -16,6 +16,8 @@ export interface Recognition {
   caller: Caller;
   /** The caller's workspace, read in the same batch: its versions date what was read. */
   workspace: Person["workspace"];
+  /** The token can end without a version moving, as a run key does, so it is read again with every lease. */
+  fleeting?: true;
   /** Records that the token was used. It runs behind the reply, once a minute at most, and moves no version. */
   noteUse?(platform: Platform): Promise<unknown>;
 }
@@ -23,7 +25,7 @@ export interface Recognition {
 /** Looks one kind of token up, in one round trip. It throws `unauthenticated` unless the token is good. */
 export type Recogniser = (platform: Platform, token: string) => Promise<Recognition>;
 
-type Known = Recognition & { notedAt: number };
+type Known = Recognition & { notedAt: number; readAt: number };
 
 /** What an isolate knows of one kind of token. Kinds are kept apart, so that none can pass for another. */
 export interface TokenKind {
@@ -42,7 +44,7 @@ function lookUp(platform: Platform, token: string, { recognise, known, lookups }
     const notedAt = known.get(token)?.notedAt ?? 0;
     known.delete(token);
     const readAt = Date.now();
-    const entry = { ...(await recognise(platform, token)), notedAt };
+    const entry = { ...(await recognise(platform, token)), notedAt, readAt };
     const { id, accessVersion: access, directoryVersion: directory } = entry.workspace;
     keepLease(id, { access, directory, readAt });
     known.set(token, entry);
@@ -54,6 +56,7 @@ function lookUp(platform: Platform, token: string, { recognise, known, lookups }
 export function identityOf(platform: Platform, token: string, kind: TokenKind): Identity {
   return async (freshness) => {
     let entry = kind.known.get(token) ?? (await lookUp(platform, token, kind));
+    if (entry.fleeting && Date.now() - entry.readAt >= LEASE_MS) entry = await lookUp(platform, token, kind);
     const { access } = await leaseOf(platform, entry.workspace.id, freshness);
     // The first look-up can be one that another request sent before the version moved.
     while (entry.workspace.accessVersion < access) entry = await lookUp(platform, token, kind);

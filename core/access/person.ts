@@ -13,7 +13,7 @@ import type { Platform } from "../platform.ts";
 import type { Database } from "../storage/database.ts";
 import { workspaceStore } from "../storage/store.ts";
 
-const EVERY_MEMBER: Grant = { serverId: PATCHBAY.id, group: "write", tools: [] };
+export const EVERY_MEMBER: Grant = { serverId: PATCHBAY.id, group: "write", tools: [] };
 
 const groupGrants = sql`(
   select json_group_array(json(${groups.grants})) from ${groupMembers}

@@ -41,7 +41,7 @@ export function recordCall(platform: Platform, call: CallStart): (verdict: Verdi
     userName: caller.user.name,
     keyId: caller.key?.id ?? null,
     keyName: caller.key?.name ?? null,
-    agentId: null,
+    agentId: caller.agent?.id ?? null,
     client: call.client?.slice(0, NAME_LENGTH) ?? null,
     argumentsJson: excerptJson(call.arguments ?? {}),
     resultSummary: null,

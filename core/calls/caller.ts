@@ -19,6 +19,10 @@ export interface Caller {
   audience?: string;
   /** An `ops` key reads the REST API, changes nothing and calls no tool. */
   readOnly?: boolean;
+  /** Set when an agent calls. `user` is then its owner, whose rights it does not have. */
+  agent?: { id: string; name: string; system: boolean };
+  /** The execution that the agent calls from, and how many agents' runs led to it. */
+  run?: { id: string; depth: number };
   role: Role;
   instanceAdmin: boolean;
   /** A key made with grants can call those tools and do nothing else. */

@@ -47,7 +47,7 @@ const CALL = {
   }),
 };
 
-const DEFINITIONS = [SEARCH, DESCRIBE, CALL].map(({ input, ...definition }) => {
+export const SEARCH_TOOLS = [SEARCH, DESCRIBE, CALL].map(({ input, ...definition }) => {
   const { $schema: _dialect, ...inputSchema } = input.toJSONSchema({ io: "input" });
   return { ...definition, inputSchema };
 });
@@ -134,7 +134,7 @@ const HANDLERS = new Map<unknown, (context: Context, request: McpRequest) => Pro
   [CALL.name, call],
 ]);
 
-export const listSearchTools: Method = (_context, request) => ownResult(request, { tools: DEFINITIONS });
+export const listSearchTools: Method = (_context, request) => ownResult(request, { tools: SEARCH_TOOLS });
 
 /** A granted tool can still be called by its own name. */
 export const callSearchTool: Method = (context, request) => {

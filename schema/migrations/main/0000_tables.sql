@@ -74,6 +74,54 @@ CREATE TABLE `workspaces` (
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `workspaces_name_unique` ON `workspaces` (`name`);--> statement-breakpoint
+CREATE TABLE `agent_permissions` (
+	`workspace_id` text NOT NULL,
+	`agent_id` text NOT NULL,
+	`target_id` text NOT NULL,
+	PRIMARY KEY(`agent_id`, `target_id`),
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade,
+	FOREIGN KEY (`target_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `agent_permissions_target` ON `agent_permissions` (`target_id`);--> statement-breakpoint
+CREATE TABLE `agent_shares` (
+	`workspace_id` text NOT NULL,
+	`agent_id` text NOT NULL,
+	`email` text NOT NULL,
+	`created_at` integer NOT NULL,
+	PRIMARY KEY(`agent_id`, `email`),
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `agent_shares_email` ON `agent_shares` (`email`);--> statement-breakpoint
+CREATE TABLE `agents` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`name` text NOT NULL,
+	`owner_id` text,
+	`parent_id` text,
+	`system` integer DEFAULT false NOT NULL,
+	`description` text,
+	`instructions` text NOT NULL,
+	`grants` text NOT NULL,
+	`ceiling` text NOT NULL,
+	`runtime` text,
+	`status` text DEFAULT 'running' NOT NULL,
+	`autonomy` integer DEFAULT true NOT NULL,
+	`max_parallel` integer DEFAULT 3 NOT NULL,
+	`timeout_seconds` integer DEFAULT 3600 NOT NULL,
+	`max_steps` integer DEFAULT 50 NOT NULL,
+	`max_cost_usd` real,
+	`created_at` integer NOT NULL,
+	`deleted_at` integer,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`owner_id`) REFERENCES `users`(`id`) ON UPDATE no action ON DELETE set null
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `agents_name` ON `agents` (`workspace_id`,`name`) WHERE deleted_at is null;--> statement-breakpoint
+CREATE INDEX `agents_owner` ON `agents` (`owner_id`);--> statement-breakpoint
 CREATE TABLE `connection_flows` (
 	`digest` text PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,
@@ -123,6 +171,72 @@ CREATE TABLE `admin_events` (
 );
 --> statement-breakpoint
 CREATE INDEX `admin_events_workspace` ON `admin_events` (`workspace_id`,`id`);--> statement-breakpoint
+CREATE TABLE `execution_log` (
+	`execution_id` text NOT NULL,
+	`line` integer NOT NULL,
+	`workspace_id` text NOT NULL,
+	`at` integer NOT NULL,
+	`kind` text NOT NULL,
+	`text` text NOT NULL,
+	PRIMARY KEY(`execution_id`, `line`),
+	FOREIGN KEY (`execution_id`) REFERENCES `executions`(`id`) ON UPDATE no action ON DELETE cascade,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE TABLE `executions` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`agent_id` text NOT NULL,
+	`status` text NOT NULL,
+	`trigger` text NOT NULL,
+	`source_id` text,
+	`requester_id` text,
+	`conversation_id` text,
+	`lane` text NOT NULL,
+	`lane_width` integer NOT NULL,
+	`depth` integer NOT NULL,
+	`origin` text NOT NULL,
+	`model` text,
+	`timeout_seconds` integer NOT NULL,
+	`grants` text,
+	`allowed` text,
+	`created_at` integer NOT NULL,
+	`started_at` integer,
+	`completed_at` integer,
+	`open` integer DEFAULT true NOT NULL,
+	`model_used` text,
+	`input_tokens` integer DEFAULT 0 NOT NULL,
+	`output_tokens` integer DEFAULT 0 NOT NULL,
+	`cost` real,
+	`context_used` integer,
+	`context_max` integer,
+	`error_code` text,
+	`error` text,
+	`system_prompt` text,
+	`message` text NOT NULL,
+	`response` text,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `executions_workspace` ON `executions` (`workspace_id`,`id`);--> statement-breakpoint
+CREATE INDEX `executions_agent` ON `executions` (`agent_id`,`id`);--> statement-breakpoint
+CREATE INDEX `executions_status` ON `executions` (`agent_id`,`status`,`id`);--> statement-breakpoint
+CREATE INDEX `executions_source` ON `executions` (`source_id`,`id`) WHERE source_id is not null;--> statement-breakpoint
+CREATE INDEX `executions_conversation` ON `executions` (`conversation_id`) WHERE conversation_id is not null;--> statement-breakpoint
+CREATE INDEX `executions_open` ON `executions` (`id`) WHERE open = 1;--> statement-breakpoint
+CREATE TABLE `requests` (
+	`key` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`fingerprint` text NOT NULL,
+	`explicit` integer NOT NULL,
+	`work_id` text NOT NULL,
+	`expires_at` integer NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE INDEX `requests_expiry` ON `requests` (`expires_at`);--> statement-breakpoint
+CREATE INDEX `requests_work` ON `requests` (`work_id`);--> statement-breakpoint
 CREATE TABLE `oauth_authorizations` (
 	`id` text PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,

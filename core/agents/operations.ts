@@ -1,0 +1,122 @@
+import { and, eq, gt } from "drizzle-orm";
+import { z } from "zod";
+import { agentPermissions, agents } from "../../schema/agents.ts";
+import { commit } from "../calls/commit.ts";
+import { nextCursor, pageOf, paging } from "../calls/fields.ts";
+import { operation } from "../calls/operation.ts";
+import { Failure, invalidField } from "../failure.ts";
+import { newId } from "../ids.ts";
+import { type Agent, named } from "./agent.ts";
+import { agentDescriber, agentView } from "./describe.ts";
+import { managedAgent, usableAgent, usableBy } from "./reach.ts";
+import { adoptRuntime, runtimeOf } from "./runtime-settings.ts";
+import { agentName, agentSettings, columnsOf } from "./settings.ts";
+
+export const createAgent = operation({
+  name: "create_agent",
+  description: "Create an agent. With a default model in the workspace, a name is all that it needs.",
+  access: "member",
+  group: "write",
+  route: "POST /api/agents",
+  creates: true,
+  tool: true,
+  input: z.object({
+    name: agentName,
+    ...agentSettings.shape,
+    custom_instructions: agentSettings.shape.instructions.describe("The same as `instructions`"),
+    mcp_servers: agentSettings.shape.grants.describe("The same as `grants`"),
+  }),
+  output: agentView,
+  async handler(context, { name, custom_instructions, mcp_servers = [], ...settings }) {
+    const { store, caller } = context;
+    const { runtime = null } = settings;
+    await runtimeOf(store, { name, runtime });
+    const instructions = [settings.instructions, custom_instructions].filter(Boolean).join("\n\n");
+    const grants = [...(settings.grants ?? []), ...mcp_servers];
+    const columns = await columnsOf(context, { ...settings, grants });
+    const id = newId();
+    const parentId = caller.agent?.id;
+    const row = {
+      grants: [],
+      ceiling: [],
+      ...columns,
+      id,
+      name,
+      instructions,
+      parentId,
+      ownerId: caller.user.id,
+    };
+    const use = adoptRuntime(context, runtime);
+    const taken = invalidField("name", `An agent '${name}' already exists.`, "conflict");
+    const [[agent]] = await commit(context, {
+      guards: [store.lacks(agents, named(name), taken), ...use.guards],
+      writes: [
+        store.insert(agents, { ...row, createdAt: Date.now() }).returning(),
+        ...(parentId ? [store.insert(agentPermissions, { agentId: parentId, targetId: id })] : []),
+        ...use.writes,
+      ],
+      event: { action: "agent.created", target: name, details: { grants, by_agent: caller.agent?.name } },
+    });
+    return (await agentDescriber(context))(agent as Agent);
+  },
+});
+
+export const listAgents = operation({
+  name: "list_agents",
+  description: "List the agents that you may use.",
+  access: "member",
+  group: "read",
+  route: "GET /api/agents",
+  tool: true,
+  input: z.object(paging),
+  output: z.object({ agents: z.array(agentView), next_cursor: nextCursor }),
+  async handler(context, { limit, cursor = "" }) {
+    const query = context.store.select(agents, and(usableBy(context.caller), gt(agents.name, cursor)));
+    const { rows, next_cursor } = pageOf(
+      await query.orderBy(agents.name).limit(limit + 1),
+      limit,
+      ({ name }) => name,
+    );
+    return { agents: rows.map(await agentDescriber(context)), next_cursor };
+  },
+});
+
+export const getAgent = operation({
+  name: "get_agent",
+  description: "Describe one agent.",
+  access: "member",
+  group: "read",
+  route: "GET /api/agents/:name",
+  tool: true,
+  input: z.object({ name: z.string() }),
+  output: agentView,
+  target: usableAgent,
+  handler: async (context, _input, agent) => (await agentDescriber(context))(agent),
+});
+
+export const setAgentSettings = operation({
+  name: "set_agent_settings",
+  description:
+    "Change the settings that are given. A grant taken away is lost at once, even to executions under way.",
+  access: "member",
+  group: "write",
+  route: "PUT /api/agents/:name/settings",
+  input: z.object({ name: z.string(), ...agentSettings.shape }),
+  output: agentView,
+  target: managedAgent,
+  async handler(context, { name, ...settings }, agent) {
+    const changed = Object.keys(settings);
+    if (changed.length === 0) throw new Failure("invalid_input", "Give at least one field to change.");
+    const use = adoptRuntime(context, settings.runtime);
+    const update = context.store.update(agents, eq(agents.id, agent.id), await columnsOf(context, settings));
+    const [[saved = agent]] = await commit(context, {
+      guards: use.guards,
+      writes: [update.returning(), ...use.writes],
+      ...(settings.grants && { outdates: "access", revokes: true }),
+      event: { action: "agent.edited", target: name, details: { changed, grants: settings.grants } },
+    });
+    return (await agentDescriber(context))(saved);
+  },
+});
+
+export const agentOperations = [createAgent, listAgents, getAgent, setAgentSettings];

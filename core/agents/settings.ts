@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { grantList, resolveGrants } from "../access/grants.ts";
+import type { Context } from "../calls/context.ts";
+import { prose } from "../calls/fields.ts";
+import type { Agent } from "./agent.ts";
+import { modelRuntime } from "./runtime-settings.ts";
+
+export const MAX_TIMEOUT_SECONDS = 7200;
+
+export const agentName = z
+  .string()
+  .transform((name) =>
+    name
+      .toLowerCase()
+      .replace(/[^a-z0-9_.]+/g, "-")
+      .replace(/^[_.-]+|-+$/g, ""),
+  )
+  .pipe(z.string().min(1, "Needs a letter or a digit").max(64))
+  .describe("It is lower-cased, and anything but a-z, 0-9, dots and underscores becomes a hyphen");
+
+export const agentSettings = z
+  .object({
+    description: prose.nullable(),
+    instructions: z.string().max(100_000),
+    grants: grantList,
+    runtime: modelRuntime.nullable().describe("Without one, the workspace's default model"),
+    autonomy: z.boolean().describe("Whether schedules, reminders and events may start it"),
+    max_parallel: z.int().min(1).max(50).describe("How many executions run at once"),
+    timeout_seconds: z.int().min(1).max(MAX_TIMEOUT_SECONDS),
+    max_steps: z.int().min(1).max(500).describe("How many times one execution may ask the model"),
+    max_cost_usd: z.number().positive().nullable().describe("The most that one execution may cost"),
+  })
+  .partial();
+
+/** The settings that were given, as columns. Whoever sets the grants caps them, so that no agent exceeds its maker. */
+export async function columnsOf(
+  context: Context,
+  settings: z.output<typeof agentSettings>,
+): Promise<Partial<Agent>> {
+  const { description, instructions, runtime, autonomy, grants } = settings;
+  const { toolsOnly, layers } = context.caller;
+  const columns = {
+    ...{ description, instructions, runtime, autonomy },
+    maxParallel: settings.max_parallel,
+    timeoutSeconds: settings.timeout_seconds,
+    maxSteps: settings.max_steps,
+    maxCostUsd: settings.max_cost_usd,
+    grants: grants && (await resolveGrants(context, grants)),
+    ceiling: grants && (toolsOnly ? layers : []),
+  };
+  return Object.fromEntries(Object.entries(columns).filter(([, value]) => value !== undefined));
+}

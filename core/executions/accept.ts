@@ -1,0 +1,121 @@
+import { and, eq, getTableColumns, sql } from "drizzle-orm";
+import type { Grant } from "../../schema/access.ts";
+import { agents } from "../../schema/agents.ts";
+import { executions } from "../../schema/executions.ts";
+import { type Agent, living, withoutOwner } from "../agents/agent.ts";
+import { checkModel } from "../agents/runtime-settings.ts";
+import type { Context } from "../calls/context.ts";
+import { Failure, invalidField } from "../failure.ts";
+import { newId } from "../ids.ts";
+import type { Platform } from "../platform.ts";
+import { directoryOf } from "../registry/directory.ts";
+import { batch, chunked, everyWorkspace, MAX_PARAMETERS, type Query } from "../storage/database.ts";
+import type { Guard } from "../storage/guard.ts";
+import { workspaceStore } from "../storage/store.ts";
+import { claim, wake } from "./dispatch.ts";
+import type { Execution } from "./run.ts";
+
+export const MAX_DEPTH = 8;
+const MAX_QUEUED = 500;
+const ROWS_PER_STATEMENT = Math.floor(MAX_PARAMETERS / Object.keys(getTableColumns(executions)).length);
+
+/** Who wants work done and how: the same for every execution of a fan-out, a loop or a schedule. */
+export type Terms = Pick<
+  Execution,
+  "requesterId" | "depth" | "origin" | "model" | "timeoutSeconds" | "allowed" | "systemPrompt"
+>;
+
+/** One execution to be. Without a lane it waits for nothing but a free slot. */
+export type Task = Terms &
+  Pick<Execution, "trigger" | "message"> &
+  Partial<Pick<Execution, "id" | "sourceId" | "conversationId" | "lane" | "laneWidth">>;
+
+export interface Wishes {
+  model?: string | undefined;
+  timeout_seconds?: number | undefined;
+  allowed_tools?: string[] | undefined;
+  system_prompt?: string | undefined;
+}
+
+export const newExecutionId = (): string => `ex_${newId()}`;
+
+/** Names that are no tools of the gateway, such as a runner's own, allow nothing here. */
+async function allowedGrants(context: Context, names: string[]): Promise<Grant[]> {
+  const { tools } = await directoryOf(context);
+  return names.flatMap((name) => {
+    const tool = tools.get(name) ?? tools.get(name.replace(/^mcp__/, ""));
+    return tool ? { serverId: tool.source.id, group: null, tools: [tool.name] } : [];
+  });
+}
+
+/** Checks what a caller asks of an agent, before anything is started. */
+export async function termsOf(context: Context, agent: Agent, wishes: Wishes = {}): Promise<Terms> {
+  const { caller, origin } = context;
+  const model = checkModel(wishes.model);
+  const depth = caller.agent ? (caller.run?.depth ?? 0) + 1 : 0;
+  if (depth > MAX_DEPTH) {
+    throw new Failure(
+      "inter_agent_depth_exceeded",
+      `Agents may call agents ${MAX_DEPTH} deep. Do this work yourself: a retry will fail too.`,
+    );
+  }
+  if (wishes.timeout_seconds !== undefined && wishes.timeout_seconds <= 0)
+    throw invalidField("timeout_seconds", "Must be positive");
+  return {
+    requesterId: caller.agent?.id ?? caller.user.id,
+    depth,
+    origin,
+    model,
+    timeoutSeconds: Math.ceil(Math.min(wishes.timeout_seconds ?? agent.timeoutSeconds, agent.timeoutSeconds)),
+    allowed: wishes.allowed_tools ? await allowedGrants(context, wishes.allowed_tools) : null,
+    systemPrompt: wishes.system_prompt ?? null,
+  };
+}
+
+/**
+ * Queues tasks for an agent, together with `alongside`, in one batch. Once this returns they will be run, whatever
+ * crashes. It returns their ids.
+ */
+export async function accept(
+  platform: Platform,
+  agent: Agent,
+  tasks: Task[],
+  alongside: { guards?: Guard[]; writes?: Query[] } = {},
+): Promise<string[]> {
+  if (agent.ownerId === null) throw withoutOwner(agent);
+  const store = workspaceStore(platform, agent.workspaceId);
+  const createdAt = Date.now();
+  const rows = tasks.map(({ id = newExecutionId(), lane = id, laneWidth = 1, ...task }) => ({
+    ...task,
+    ...{ id, lane, laneWidth, createdAt },
+    agentId: agent.id,
+    status: "queued" as const,
+  }));
+  const stopped = new Failure(
+    "agent_stopped",
+    `The agent '${agent.name}' is stopped. Start it with start_agent.`,
+  );
+  const hasRoom: Guard = {
+    holds: sql`(select count(*) from executions where agent_id = ${agent.id} and status = 'queued') + ${rows.length} <= ${MAX_QUEUED}`,
+    failure: new Failure(
+      "agent_busy",
+      `The agent '${agent.name}' cannot queue more than ${MAX_QUEUED} executions. Try again later.`,
+    ),
+  };
+  const isRunning = store.has(
+    agents,
+    living(and(eq(agents.id, agent.id), eq(agents.status, "running"))),
+    stopped,
+  );
+  const results = await batch<Query[]>(
+    everyWorkspace(platform),
+    [
+      ...(alongside.writes ?? []),
+      ...chunked(rows, ROWS_PER_STATEMENT).map((some) => store.insert(executions, ...some)),
+      claim(store, agent.id),
+    ],
+    [...(alongside.guards ?? []), isRunning, hasRoom],
+  );
+  platform.defer(wake(platform, results.at(-1) as { id: string }[]));
+  return rows.map(({ id }) => id);
+}

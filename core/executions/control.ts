@@ -1,0 +1,63 @@
+import { and, eq, inArray, lt, ne, type SQL, sql } from "drizzle-orm";
+import { executions, requests } from "../../schema/executions.ts";
+import type { Platform } from "../platform.ts";
+import { everyWorkspace } from "../storage/database.ts";
+import { type Store, workspaceStore } from "../storage/store.ts";
+import { claim, wake } from "./dispatch.ts";
+import type { Execution } from "./run.ts";
+
+const DEFAULT_WAIT_MS = 25_000;
+const MAX_WOKEN_PER_RUN = 1000;
+
+/** How long a call waits for an agent before it answers with a receipt. */
+export function patienceMs({ settings }: Platform): number {
+  return Number(settings.MCP_CHAT_TIMEOUT_MS) || DEFAULT_WAIT_MS;
+}
+
+/** The execution once it has ended, or null if it has not by the deadline. The work goes on either way. */
+export async function waitFor(platform: Platform, id: string, deadline: number): Promise<Execution | null> {
+  while (Date.now() < deadline) {
+    try {
+      return await platform.execution(id).ended(id, deadline - Date.now());
+    } catch {
+      // A deploy restarts the object. Its successor carries on.
+      await scheduler.wait(250);
+    }
+  }
+  return null;
+}
+
+/** The write that cancels those of the matching executions that have not ended. Pass its result to `interrupt`. */
+export function cancellation(store: Store, where: SQL | undefined, reason: string) {
+  const ending = {
+    status: "cancelled",
+    error: reason,
+    errorCode: "cancelled",
+    completedAt: Date.now(),
+  } as const;
+  return store
+    .update(executions, and(where, inArray(executions.status, ["queued", "running"])), ending)
+    .returning({ id: executions.id });
+}
+
+export async function interrupt(platform: Platform, cancelled: readonly { id: string }[]): Promise<void> {
+  await Promise.all(cancelled.map(({ id }) => platform.execution(id).interrupt(id)));
+}
+
+/** The cron's job: finds work that lost its way between the database and its object. */
+export async function wakeOverdue(platform: Platform): Promise<void> {
+  const database = everyWorkspace(platform);
+  const isOpen = sql`${executions.open} = 1`;
+  const { id, workspaceId, agentId, status } = executions;
+  const waiting = await database
+    .selectDistinct({ workspaceId, agentId })
+    .from(executions)
+    .where(and(isOpen, eq(status, "queued")));
+  for (const agent of waiting) await claim(workspaceStore(platform, agent.workspaceId), agent.agentId);
+  const started = database
+    .select({ id })
+    .from(executions)
+    .where(and(isOpen, ne(status, "queued")));
+  await wake(platform, await started.orderBy(id).limit(MAX_WOKEN_PER_RUN));
+  await database.delete(requests).where(lt(requests.expiresAt, Date.now()));
+}

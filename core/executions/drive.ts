@@ -1,0 +1,138 @@
+import { and, desc, eq, sql } from "drizzle-orm";
+import { agents } from "../../schema/agents.ts";
+import { executions } from "../../schema/executions.ts";
+import { identityOf } from "../access/identify.ts";
+import type { Agent } from "../agents/agent.ts";
+import { runtimeOf } from "../agents/runtime-settings.ts";
+import { openContext } from "../calls/context.ts";
+import { Failure, toFailure } from "../failure.ts";
+import type { Platform } from "../platform.ts";
+import { batch, everyWorkspace } from "../storage/database.ts";
+import { type Store, workspaceStore } from "../storage/store.ts";
+import { claim, wake } from "./dispatch.ts";
+import { openProgress } from "./progress.ts";
+import type { Execution, Journal, Progress, Run, RunHooks } from "./run.ts";
+import { RUN_KEYS, runKeyOf } from "./run-key.ts";
+
+const MAX_TURNS = 100;
+/** Well under the 2 MB that a row can hold, at four bytes a character. */
+const MAX_RESPONSE_LENGTH = 300_000;
+
+/** What an execution's object brings to the work. */
+export interface Seat {
+  platform: Platform;
+  hooks: RunHooks;
+  journal: Journal;
+  /** Aborts when the execution has been cancelled. */
+  interrupted: AbortSignal;
+  /** Tells those who are waiting. */
+  announce(execution: Execution): void;
+}
+
+async function historyOf(store: Store, { conversationId }: Execution): Promise<Run["history"]> {
+  if (conversationId === null) return [];
+  const turns = await store
+    .select(executions, and(eq(executions.conversationId, conversationId), eq(executions.status, "success")))
+    .orderBy(desc(sql`rowid`))
+    .limit(MAX_TURNS);
+  return turns.reverse().map(({ message, response }) => ({ message, response: response ?? "" }));
+}
+
+async function work(
+  seat: Seat,
+  agent: Agent,
+  execution: Execution,
+  progress: Progress,
+  signal: AbortSignal,
+): Promise<string> {
+  const { platform, hooks, journal } = seat;
+  signal.throwIfAborted();
+  const identity = identityOf(platform, runKeyOf(platform, execution.id), RUN_KEYS);
+  const store = workspaceStore(platform, agent.workspaceId);
+  const [context, runtime, history] = await Promise.all([
+    openContext({ platform, identity, origin: execution.origin, client: null }),
+    runtimeOf(store, agent),
+    historyOf(store, execution),
+  ]);
+  const briefings = await Promise.all(hooks.briefings.map((brief) => brief({ context, agent, execution })));
+  const instructions = [agent.instructions, ...briefings, execution.systemPrompt]
+    .filter(Boolean)
+    .join("\n\n");
+  return hooks.runtimes[runtime.type]({
+    context,
+    agent,
+    execution,
+    runtime,
+    instructions,
+    history,
+    journal,
+    progress,
+    signal,
+  });
+}
+
+async function outcomeOf(
+  seat: Seat,
+  agent: Agent,
+  execution: Execution,
+  progress: Progress,
+): Promise<Partial<Execution>> {
+  const { startedAt, timeoutSeconds } = execution;
+  const overdue = new AbortController();
+  const timeOut = (): void =>
+    overdue.abort(new Failure("timeout", `The execution ran out of time after ${timeoutSeconds} seconds.`));
+  const timer = setTimeout(timeOut, Math.max(0, (startedAt ?? 0) + timeoutSeconds * 1000 - Date.now()));
+  const signal = AbortSignal.any([overdue.signal, seat.interrupted]);
+  try {
+    const response = await work(seat, agent, execution, progress, signal);
+    const cut = response.length > MAX_RESPONSE_LENGTH ? "\n[The reply was cut here.]" : "";
+    return { status: "success", response: response.slice(0, MAX_RESPONSE_LENGTH).toWellFormed() + cut };
+  } catch (error) {
+    const failure = toFailure(signal.aborted ? signal.reason : error);
+    // A database that is away is no fault of the work, which the next alarm takes up where it stopped.
+    if (failure.code === "unavailable") throw failure;
+    progress.log("note", failure.message);
+    return { status: "failed", error: failure.message, errorCode: failure.code };
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** Takes an execution as far as it can go: through its work, its end, and everything that follows from that. */
+export async function drive(seat: Seat, id: string): Promise<void> {
+  const { platform, hooks, journal } = seat;
+  const database = everyWorkspace(platform);
+  const isThis = eq(executions.id, id);
+  const found = await database
+    .select()
+    .from(executions)
+    .innerJoin(agents, eq(agents.id, executions.agentId))
+    .where(isThis)
+    .get();
+  if (!found || found.executions.status === "queued") return;
+  const { agents: agent } = found;
+  let { executions: execution } = found;
+  if (!execution.open) return seat.announce(execution);
+
+  const store = workspaceStore(platform, agent.workspaceId);
+  const progress = openProgress(platform, execution, journal);
+  const outcome = execution.status === "running" && (await outcomeOf(seat, agent, execution, progress));
+  // A row that was cancelled meanwhile stays cancelled.
+  const end =
+    outcome &&
+    store.update(executions, and(isThis, eq(executions.status, "running")), {
+      ...outcome,
+      completedAt: Date.now(),
+    });
+  const results = await batch(database, [
+    ...(end ? [...progress.writes(), end] : []),
+    store.select(executions, isThis),
+    claim(store, agent.id),
+  ]);
+  const [[ended], next] = results.slice(-2) as [Execution[], { id: string }[]];
+  execution = ended ?? execution;
+
+  seat.announce(execution);
+  await Promise.all([wake(platform, next), ...hooks.followers.map((follow) => follow(platform, execution))]);
+  await store.update(executions, isThis, { open: false });
+}

@@ -1,0 +1,141 @@
+import { and, desc, eq, gt, lt } from "drizzle-orm";
+import { z } from "zod";
+import { executionLog, executions, LOG_KINDS } from "../../schema/executions.ts";
+import type { Agent } from "../agents/agent.ts";
+import { usableAgent } from "../agents/reach.ts";
+import { commit } from "../calls/commit.ts";
+import type { Context } from "../calls/context.ts";
+import { nextCursor, pageOf, paging, timestamp, toTimestamp } from "../calls/fields.ts";
+import { operation } from "../calls/operation.ts";
+import { Failure } from "../failure.ts";
+import { conversationOf } from "./chat-operations.ts";
+import { cancellation, interrupt } from "./control.ts";
+import { describeExecution, executionView, visibleTo } from "./describe.ts";
+import { delivered } from "./resends.ts";
+import { type Execution, hasEnded } from "./run.ts";
+
+const PREVIEW_LENGTH = 500;
+const LOG_PAGE = 100;
+
+const identified = z.object({ agent_name: z.string(), execution_id: z.string() });
+const logLine = z.object({ line: z.int(), at: timestamp, kind: z.enum(LOG_KINDS), text: z.string() });
+
+export const clamped = (fallback: number, most: number) =>
+  z
+    .number()
+    .default(fallback)
+    .transform((value) => Math.min(most, Math.max(1, Math.floor(value))));
+
+async function visibleExecution(
+  context: Context,
+  input: z.output<typeof identified>,
+): Promise<{ agent: Agent; execution: Execution }> {
+  const agent = await usableAgent(context, input);
+  const isThis = and(eq(executions.id, input.execution_id), eq(executions.agentId, agent.id));
+  const execution = await context.store
+    .select(executions, and(isThis, visibleTo(context.caller, agent)))
+    .get();
+  if (!execution)
+    throw new Failure("not_found", `Execution '${input.execution_id}' not found or not accessible`);
+  return { agent, execution };
+}
+
+export const listRecentExecutions = operation({
+  name: "list_recent_executions",
+  description: "List an agent's executions, newest first, with the start of each message and response.",
+  access: "member",
+  group: "read",
+  route: "GET /api/agents/:agent_name/executions",
+  tool: true,
+  input: z.object({
+    agent_name: z.string(),
+    limit: clamped(20, 100),
+    status: executionView.shape.status.optional(),
+    cursor: paging.cursor,
+  }),
+  output: z.object({
+    agent_name: z.string(),
+    execution_count: z.int(),
+    executions: z.array(executionView.extend({ id: z.string() })),
+    next_cursor: nextCursor,
+  }),
+  target: usableAgent,
+  async handler({ store, caller }, { limit, status, cursor }, agent) {
+    const where = and(
+      eq(executions.agentId, agent.id),
+      visibleTo(caller, agent),
+      status && eq(executions.status, status),
+      cursor ? lt(executions.id, cursor) : undefined,
+    );
+    const found = await store
+      .select(executions, where)
+      .orderBy(desc(executions.id))
+      .limit(limit + 1);
+    const { rows, next_cursor } = pageOf(found, limit, ({ id }) => id);
+    const described = rows.map((row) => ({
+      id: row.id,
+      ...describeExecution(agent, row, { length: PREVIEW_LENGTH }),
+    }));
+    return { agent_name: agent.name, execution_count: rows.length, executions: described, next_cursor };
+  },
+});
+
+export const getExecutionResult = operation({
+  name: "get_execution_result",
+  description:
+    "Poll one execution for its status and response, and its log if asked. Long ones come in pages.",
+  access: "member",
+  group: "read",
+  route: "GET /api/agents/:agent_name/executions/:execution_id",
+  tool: true,
+  input: identified.extend({
+    include_log: z.boolean().default(false),
+    offset: z.int().min(0).default(0).describe("The `next_offset` of the page before"),
+    after_line: z.int().min(0).default(0).describe("The `next_line` of the log's page before"),
+  }),
+  output: executionView.extend({ execution_log: z.array(logLine).optional(), next_line: z.int().optional() }),
+  target: visibleExecution,
+  async handler(context, { include_log, offset, after_line }, { agent, execution }) {
+    const isOwnTurn = execution.conversationId === conversationOf(context.caller, agent);
+    if (isOwnTurn && hasEnded(execution)) await delivered(context, execution.id);
+    const described = describeExecution(agent, execution, { offset });
+    if (!include_log) return described;
+    const lines = await context.store
+      .select(
+        executionLog,
+        and(eq(executionLog.executionId, execution.id), gt(executionLog.line, after_line)),
+      )
+      .orderBy(executionLog.line)
+      .limit(LOG_PAGE + 1);
+    return {
+      ...described,
+      execution_log: lines
+        .slice(0, LOG_PAGE)
+        .map(({ line, at, kind, text }) => ({ line, at: toTimestamp(at), kind, text })),
+      next_line: lines.length > LOG_PAGE ? lines[LOG_PAGE - 1]?.line : undefined,
+    };
+  },
+});
+
+export const cancelExecution = operation({
+  name: "cancel_execution",
+  description: "End an execution that is queued or running. One that has ended stays as it is.",
+  access: "member",
+  group: "write",
+  route: "POST /api/agents/:agent_name/executions/:execution_id/cancel",
+  input: identified,
+  output: z.object({ cancelled: z.boolean() }),
+  target: visibleExecution,
+  async handler(context, _input, { agent, execution: { id } }) {
+    const [cancelled] = await commit(context, {
+      writes: [
+        cancellation(context.store, eq(executions.id, id), `Cancelled by ${context.caller.user.name}.`),
+      ],
+      event: { action: "execution.cancelled", target: agent.name, details: { execution_id: id } },
+    });
+    await interrupt(context.platform, cancelled);
+    return { cancelled: cancelled.length > 0 };
+  },
+});
+
+export const executionOperations = [listRecentExecutions, getExecutionResult, cancelExecution];

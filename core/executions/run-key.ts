@@ -1,0 +1,61 @@
+import { createHmac } from "node:crypto";
+import { eq, sql } from "drizzle-orm";
+import { agents } from "../../schema/agents.ts";
+import { executions } from "../../schema/executions.ts";
+import { type Recognition, tokenKind } from "../access/identify.ts";
+import { EVERY_MEMBER, selectPerson } from "../access/person.ts";
+import { agentCaller } from "../agents/agent.ts";
+import { Failure } from "../failure.ts";
+import { digest, sameDigest } from "../ids.ts";
+import type { Platform } from "../platform.ts";
+import { batch, everyWorkspace } from "../storage/database.ts";
+
+export const RUN_KEY_PREFIX = "patchbay_run_";
+
+/** A run key is derived and never stored. It is good for as long as its execution is running. */
+export function runKeyOf({ settings }: Platform, executionId: string): string {
+  const proof = createHmac("sha256", settings.PATCHBAY_SECRET).update(`run key ${executionId}`);
+  return `${RUN_KEY_PREFIX}${executionId}.${proof.digest("base64url")}`;
+}
+
+async function recogniseRunKey(platform: Platform, token: string): Promise<Recognition> {
+  const invalid = new Failure(
+    "unauthenticated",
+    "This run key is not valid: its execution has ended, or its agent or owner is gone.",
+  );
+  const id = token.slice(RUN_KEY_PREFIX.length, token.lastIndexOf("."));
+  if (!sameDigest(digest(token), digest(runKeyOf(platform, id)))) throw invalid;
+
+  const database = everyWorkspace(platform);
+  const { status, grants, allowed, depth, conversationId } = executions;
+  const ofRun = sql`from ${executions} join ${agents} on ${agents.id} = ${executions.agentId} where ${executions.id} = ${id}`;
+  const [[run], [owner]] = await batch(database, [
+    database
+      .select({ status, grants, allowed, depth, conversationId, agent: agents })
+      .from(executions)
+      .innerJoin(agents, eq(agents.id, executions.agentId))
+      .where(eq(executions.id, id)),
+    selectPerson(
+      database,
+      sql`(select ${agents.ownerId} ${ofRun})`,
+      sql`(select ${agents.workspaceId} ${ofRun})`,
+    ),
+  ]);
+  const caller = run?.status === "running" && agentCaller(run.agent, owner);
+  if (!run || !owner || !caller) throw invalid;
+
+  // With both the grants from its start and today's, a run gains nothing later and loses what is revoked.
+  const layers = [
+    ...caller.layers,
+    [EVERY_MEMBER, ...(run.grants ?? [])],
+    ...(run.allowed ? [run.allowed] : []),
+  ];
+  return {
+    // The turns of a conversation share their upstream sessions. No other runs do.
+    caller: { ...caller, id: run.conversationId ?? id, layers, run: { id, depth: run.depth } },
+    workspace: owner.workspace,
+    fleeting: true,
+  };
+}
+
+export const RUN_KEYS = tokenKind(recogniseRunKey);

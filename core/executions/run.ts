@@ -1,0 +1,67 @@
+import type { RuntimeSettings } from "../../schema/agents.ts";
+import type { executions, LOG_KINDS } from "../../schema/executions.ts";
+import type { Agent } from "../agents/agent.ts";
+import type { Context } from "../calls/context.ts";
+import type { Platform } from "../platform.ts";
+
+export type Execution = typeof executions.$inferSelect;
+export type Usage = Pick<
+  Execution,
+  "modelUsed" | "inputTokens" | "outputTokens" | "cost" | "contextUsed" | "contextMax"
+>;
+
+export function hasEnded({ status }: Pick<Execution, "status">): boolean {
+  return status !== "queued" && status !== "running";
+}
+
+/** An execution's own storage. Nothing leaves the object until what was put here before is on disk. */
+export interface Journal {
+  get<Value>(key: string): Value | undefined;
+  put(key: string, value: unknown): void;
+  list<Value>(options: { prefix: string }): Iterable<[string, Value]>;
+}
+
+/** What an execution has done and spent so far. It is journalled at once, and reaches SQL when published. */
+export interface Progress {
+  usage: Usage;
+  log(kind: (typeof LOG_KINDS)[number], text: string): void;
+  spend(usage: Usage): void;
+  publish(): Promise<void>;
+}
+
+/** One attempt to carry an execution on. After a crash there is another, with the same journal. */
+export interface Run {
+  /** The agent as a caller, under this execution's run key. */
+  context: Context;
+  agent: Agent;
+  execution: Execution;
+  runtime: RuntimeSettings;
+  /** The agent's instructions, with what other features and the requester add. */
+  instructions: string;
+  /** The conversation's earlier turns, oldest first. */
+  history: { message: string; response: string }[];
+  journal: Journal;
+  progress: Progress;
+  /** Aborts, with the failure to record, on a time-out or a cancellation. */
+  signal: AbortSignal;
+}
+
+/** How the features above this one take part in executions. `core/catalogue.ts` assembles them. */
+export interface RunHooks {
+  /** Each does the work and returns the agent's reply. */
+  runtimes: Record<RuntimeSettings["type"], (run: Run) => Promise<string>>;
+  /** Each may add a section to the instructions. */
+  briefings: ((run: Pick<Run, "context" | "agent" | "execution">) => Promise<string | undefined>)[];
+  /** Each hears of every execution that has ended, at least once, and again if any of them throws. */
+  followers: ((platform: Platform, execution: Execution) => Promise<void>)[];
+}
+
+/** The Durable Object that drives one execution. */
+export interface ExecutionKeeper {
+  /** Makes it act on what the execution's row now says. Calling it again does no harm. */
+  wake(id: string): Promise<void>;
+  /** The same, for a row that was just cancelled. */
+  interrupt(id: string): Promise<void>;
+  /** The execution once it has ended, or null if that takes longer. */
+  ended(id: string, waitMs: number): Promise<Execution | null>;
+}

@@ -1,0 +1,39 @@
+import { calcPrice } from "@pydantic/genai-prices";
+import type { LanguageModelUsage } from "ai";
+import type { ModelRuntime } from "../../schema/agents.ts";
+import { baseUrlOf } from "../agents/runtime-settings.ts";
+
+/** For a model that is not in the price list. Few current ones have less. */
+const ASSUMED_WINDOW = 32_000;
+const MILLION = 1_000_000;
+
+/** Looks the model up in the bundled price list, under its provider where the address tells which that is. */
+function listed(
+  runtime: ModelRuntime,
+  id: string,
+  usage: Parameters<typeof calcPrice>[0],
+): ReturnType<typeof calcPrice> {
+  return calcPrice(
+    usage,
+    id,
+    runtime.provider === "anthropic" ? { providerId: "anthropic" } : { providerApiUrl: baseUrlOf(runtime) },
+  );
+}
+
+export function windowOf(runtime: ModelRuntime, id: string): number {
+  return runtime.context_tokens ?? listed(runtime, id, {})?.model.context_window ?? ASSUMED_WINDOW;
+}
+
+/** In US dollars, or null if the model's prices are unknown. */
+export function costOf(runtime: ModelRuntime, id: string, usage: LanguageModelUsage): number | null {
+  const { inputTokens = 0, outputTokens = 0, inputTokenDetails } = usage;
+  const { prices } = runtime;
+  if (prices) return (inputTokens * prices.input + outputTokens * prices.output) / MILLION;
+  const tokens = {
+    input_tokens: inputTokens,
+    output_tokens: outputTokens,
+    cache_read_tokens: inputTokenDetails.cacheReadTokens ?? 0,
+    cache_write_tokens: inputTokenDetails.cacheWriteTokens ?? 0,
+  };
+  return listed(runtime, id, tokens)?.total_price ?? null;
+}

@@ -1,0 +1,150 @@
+import { APICallError, generateText, type ModelMessage, RetryError, type ToolCallPart } from "ai";
+import { openContext } from "../calls/context.ts";
+import type { Run } from "../executions/run.ts";
+import { Failure } from "../failure.ts";
+import { excerpt } from "../upstream/refusal.ts";
+import { connectModel, modelIdOf } from "./connect.ts";
+import { costOf, windowOf } from "./pricing.ts";
+import { offeredTools, type ToolOutcome, useTool } from "./tools.ts";
+import { fitWindow, tokensIn } from "./window.ts";
+
+/** The SDK waits 2, 4, 8... seconds after a 429 or a 5xx, or as long as the reply asks. */
+const MAX_RETRIES = 6;
+const MAX_OUTPUT_TOKENS = 16_000;
+const MAX_RESULT_LENGTH = 100_000;
+const STEP = "step ";
+const IN_FLIGHT = "in flight";
+
+const OUTCOME_UNKNOWN: ToolOutcome = {
+  isError: true,
+  text: "Patchbay restarted while this call was in flight, so its outcome is unknown: it may or may not have run. It was not sent again. Check before you repeat it.",
+};
+
+function callsIn({ role, content }: ModelMessage): ToolCallPart[] {
+  return role === "assistant" && Array.isArray(content)
+    ? content.filter((part) => part.type === "tool-call")
+    : [];
+}
+
+function textIn({ content }: ModelMessage): string {
+  return typeof content === "string"
+    ? content
+    : content.map((part) => (part.type === "text" ? part.text : "")).join("");
+}
+
+function modelFailure(error: unknown): Failure {
+  const cause = RetryError.isInstance(error) ? error.lastError : error;
+  if (cause instanceof Failure) return cause;
+  const status = APICallError.isInstance(cause) ? ` (HTTP ${cause.statusCode})` : "";
+  return new Failure(
+    "model_failed",
+    `The model's API failed${status}: ${excerpt(cause instanceof Error ? cause.message : String(cause))}`,
+  );
+}
+
+function checkLimits({ agent, progress }: Run, asked: number): void {
+  if (asked >= agent.maxSteps) {
+    throw new Failure(
+      "limit_reached",
+      `The agent did not finish within its limit of ${agent.maxSteps} steps (max_steps).`,
+    );
+  }
+  if (agent.maxCostUsd === null || asked === 0) return;
+  const { cost } = progress.usage;
+  if (cost === null) {
+    throw new Failure(
+      "limit_reached",
+      "The agent has a max_cost_usd, but the model's prices are unknown. Set the runtime's prices.",
+    );
+  }
+  if (cost >= agent.maxCostUsd) {
+    throw new Failure(
+      "limit_reached",
+      `The agent did not finish within its limit of $${agent.maxCostUsd} (max_cost_usd).`,
+    );
+  }
+}
+
+/** Asks the model for its next message. Asking twice does no harm, so a crash in here is simply retried. */
+async function think(run: Run, steps: ModelMessage[]): Promise<ModelMessage> {
+  const { runtime, execution, instructions, progress, signal } = run;
+  const context = await openContext(run.context);
+  const id = modelIdOf(runtime, execution.model);
+  const window = windowOf(runtime, id);
+  const maxOutputTokens = Math.min(MAX_OUTPUT_TOKENS, Math.floor(window / 4));
+  const [model, tools] = await Promise.all([connectModel(context, runtime, id), offeredTools(context)]);
+  const budget = window - maxOutputTokens - tokensIn([instructions, tools]);
+  const messages = fitWindow(run.history, [{ role: "user", content: execution.message }, ...steps], budget);
+
+  const { usage, responseMessages, finishReason } = await generateText({
+    ...{ model, tools, messages },
+    instructions: instructions || undefined,
+    // Only Anthropic needs to be told, and some of the others refuse the parameter.
+    maxOutputTokens: runtime.provider === "anthropic" ? maxOutputTokens : undefined,
+    maxRetries: MAX_RETRIES,
+    abortSignal: signal,
+  }).catch((error) => Promise.reject(modelFailure(error)));
+
+  const { inputTokens = 0, outputTokens = 0 } = usage;
+  const cost = costOf(runtime, id, usage);
+  progress.spend({
+    modelUsed: id,
+    inputTokens,
+    outputTokens,
+    cost,
+    contextUsed: inputTokens + outputTokens,
+    contextMax: window,
+  });
+  const message = responseMessages.find(({ role }) => role === "assistant") ?? {
+    role: "assistant",
+    content: "",
+  };
+  if (textIn(message)) progress.log("assistant", textIn(message));
+  if (finishReason === "length") progress.log("note", "The model stopped at its limit of output tokens.");
+  return message;
+}
+
+/** Makes one tool call, at most once: the mark in the journal is on disk before the call leaves. */
+async function act(run: Run, call: ToolCallPart, step: number): Promise<ModelMessage> {
+  const { journal, progress, runtime, execution, signal } = run;
+  const { toolCallId, toolName, input } = call;
+  let outcome = OUTCOME_UNKNOWN;
+  if (journal.get(IN_FLIGHT) !== step) {
+    const context = await openContext(run.context);
+    journal.put(IN_FLIGHT, step);
+    progress.log("tool_call", `${toolName} ${JSON.stringify(input)}`);
+    context.platform.defer(progress.publish());
+    outcome = await useTool(context, toolName, input, signal);
+  }
+  progress.log("tool_result", outcome.text);
+
+  // One result may take about a third of the window.
+  const limit = Math.min(MAX_RESULT_LENGTH, windowOf(runtime, modelIdOf(runtime, execution.model)));
+  const cut =
+    outcome.text.length > limit ? `\n[Cut after ${limit} of ${outcome.text.length} characters.]` : "";
+  const output = {
+    type: outcome.isError ? "error-text" : "text",
+    value: outcome.text.slice(0, limit).toWellFormed() + cut,
+  } as const;
+  return { role: "tool", content: [{ type: "tool-result", toolCallId, toolName, output }] };
+}
+
+/** The tool-calling loop. Each step is journalled, so after a crash it goes on from the last one that finished. */
+export async function runOnModel(run: Run): Promise<string> {
+  const { journal, signal } = run;
+  const steps = Array.from(journal.list<ModelMessage>({ prefix: STEP }), ([, message]) => message);
+  for (;;) {
+    const asked = steps.filter(({ role }) => role === "assistant");
+    const latest = asked.at(-1);
+    const calls = latest ? callsIn(latest) : [];
+    if (latest && calls.length === 0) return textIn(latest);
+
+    signal.throwIfAborted();
+    // What follows the model's latest message are the results of its calls, in order.
+    const unanswered = latest && calls[steps.length - 1 - steps.indexOf(latest)];
+    if (!unanswered) checkLimits(run, asked.length);
+    const step = await (unanswered ? act(run, unanswered, steps.length) : think(run, steps));
+    journal.put(STEP + String(steps.length).padStart(6, "0"), step);
+    steps.push(step);
+  }
+}

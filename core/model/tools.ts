@@ -1,0 +1,70 @@
+import { jsonSchema, type ToolSet } from "ai";
+import { PATCHBAY } from "../calls/caller.ts";
+import type { Context } from "../calls/context.ts";
+import { publishTool } from "../gateway/list-tools.ts";
+import { serve } from "../gateway/methods.ts";
+import type { McpRequest } from "../gateway/request.ts";
+import { SEARCH_TOOLS } from "../gateway/search/tools.ts";
+import { grantedTools, viewOf } from "../gateway/visibility.ts";
+import { asObject, type JsonObject } from "../json.ts";
+import type { Channel } from "../protocol/rpc.ts";
+
+/** A longer list is left to the search tools, as Patchbay's own tools always are. */
+const MAX_LISTED = 40;
+const ENDPOINT = { server: null, search: true };
+
+export interface ToolOutcome {
+  text: string;
+  isError: boolean;
+}
+
+/** What the model is offered: the agent's granted tools if they are few, and the means to find and call any other. */
+export async function offeredTools(context: Context): Promise<ToolSet> {
+  const view = await viewOf(context, ENDPOINT);
+  const granted = grantedTools(view);
+  const outside = granted.filter(([, tool]) => tool.source.id !== PATCHBAY.id);
+  const listed = [granted, outside].find((tools) => tools.length <= MAX_LISTED) ?? [];
+  const definitions: JsonObject[] = [
+    ...listed.map(([name, tool]) => publishTool(view, name, tool, false)),
+    ...(listed.length < granted.length ? SEARCH_TOOLS : []),
+  ];
+  return Object.fromEntries(
+    definitions.map(({ name, description, inputSchema }) => [
+      name,
+      { description: String(description ?? ""), inputSchema: jsonSchema(asObject(inputSchema)) },
+    ]),
+  );
+}
+
+function textOf({ content, structuredContent }: JsonObject): string {
+  const parts = (Array.isArray(content) ? content : []).map(asObject).map(({ type, text, resource, uri }) => {
+    const embedded = asObject(resource);
+    return String(text ?? embedded.text ?? `[${[type, uri ?? embedded.uri].filter(Boolean).join(" ")}]`);
+  });
+  return parts.join("\n") || JSON.stringify(structuredContent ?? "The tool returned nothing.");
+}
+
+/** Calls a tool for the model, by the road that every caller takes. */
+export async function useTool(
+  context: Context,
+  name: string,
+  args: unknown,
+  signal: AbortSignal,
+): Promise<ToolOutcome> {
+  const channel: Channel = { send() {} };
+  const close = (): void => channel.onClose?.();
+  const request: McpRequest = {
+    id: 0,
+    method: "tools/call",
+    params: { name, arguments: args },
+    modern: false,
+    endpoint: ENDPOINT,
+    client: { name: null, capabilities: {} },
+    headers: new Headers(),
+    channel,
+  };
+  signal.addEventListener("abort", close);
+  const reply = await serve(context, request).finally(() => signal.removeEventListener("abort", close));
+  if ("result" in reply) return { text: textOf(reply.result), isError: reply.result.isError === true };
+  return { text: "error" in reply ? reply.error.message : "", isError: true };
+}

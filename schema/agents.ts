@@ -1,0 +1,85 @@
+import { sql } from "drizzle-orm";
+import { index, integer, primaryKey, real, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
+import { type Grant, users, workspaceId } from "./access.ts";
+
+export const PROVIDERS = ["anthropic", "openai-compatible", "workers-ai"] as const;
+
+export interface ModelRuntime {
+  type: "model";
+  provider: (typeof PROVIDERS)[number];
+  model: string;
+  base_url?: string | undefined;
+  credential?: string | undefined;
+  context_tokens?: number | undefined;
+  /** US dollars for a million tokens. */
+  prices?: { input: number; output: number } | undefined;
+}
+
+export type RuntimeSettings = ModelRuntime;
+
+export const agents = sqliteTable(
+  "agents",
+  {
+    id: text("id").primaryKey(),
+    workspaceId: workspaceId(),
+    name: text("name").notNull(),
+    /** Null once the owner has been removed. The agent then cannot run until an admin gives it another. */
+    ownerId: text("owner_id").references(() => users.id, { onDelete: "set null" }),
+    /** The agent that created this one. */
+    parentId: text("parent_id"),
+    /** A workspace can have one system agent, which may call every other. */
+    system: integer("system", { mode: "boolean" }).notNull().default(false),
+    description: text("description"),
+    instructions: text("instructions").notNull(),
+    grants: text("grants", { mode: "json" }).$type<Grant[]>().notNull(),
+    /** The layers of grants of the key or agent that last set `grants`, if that held less than the owner. */
+    ceiling: text("ceiling", { mode: "json" }).$type<Grant[][]>().notNull(),
+    /** Null means the workspace's default model. */
+    runtime: text("runtime", { mode: "json" }).$type<RuntimeSettings>(),
+    status: text("status", { enum: ["running", "stopped"] })
+      .notNull()
+      .default("running"),
+    /** Whether schedules, reminders and events may start it. */
+    autonomy: integer("autonomy", { mode: "boolean" }).notNull().default(true),
+    maxParallel: integer("max_parallel").notNull().default(3),
+    timeoutSeconds: integer("timeout_seconds").notNull().default(3600),
+    maxSteps: integer("max_steps").notNull().default(50),
+    maxCostUsd: real("max_cost_usd"),
+    createdAt: integer("created_at").notNull(),
+    deletedAt: integer("deleted_at"),
+  },
+  (table) => [
+    uniqueIndex("agents_name").on(table.workspaceId, table.name).where(sql`deleted_at is null`),
+    index("agents_owner").on(table.ownerId),
+  ],
+);
+
+export const agentId = (column = "agent_id") =>
+  text(column)
+    .notNull()
+    .references(() => agents.id, { onDelete: "cascade" });
+
+/** The permission matrix: which agent may call which. */
+export const agentPermissions = sqliteTable(
+  "agent_permissions",
+  { workspaceId: workspaceId(), agentId: agentId(), targetId: agentId("target_id") },
+  (table) => [
+    primaryKey({ columns: [table.agentId, table.targetId] }),
+    index("agent_permissions_target").on(table.targetId),
+  ],
+);
+
+/** Who may use an agent besides its owner and the admins. The address need not be a member's. */
+export const agentShares = sqliteTable(
+  "agent_shares",
+  {
+    workspaceId: workspaceId(),
+    agentId: agentId(),
+    email: text("email").notNull(),
+    createdAt: integer("created_at").notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.agentId, table.email] }),
+    index("agent_shares_email").on(table.email),
+  ],
+);

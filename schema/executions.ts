@@ -1,0 +1,107 @@
+import { sql } from "drizzle-orm";
+import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import { type Grant, workspaceId } from "./access.ts";
+import { agentId } from "./agents.ts";
+
+export const EXECUTION_STATUSES = ["queued", "running", "success", "failed", "cancelled", "skipped"] as const;
+export const TRIGGERS = [
+  "chat",
+  "task",
+  "fan_out",
+  "loop",
+  "schedule",
+  "manual",
+  "validation",
+  "reminder",
+  "event",
+] as const;
+export const LOG_KINDS = ["note", "assistant", "tool_call", "tool_result"] as const;
+
+export const executions = sqliteTable(
+  "executions",
+  {
+    id: text("id").primaryKey(),
+    workspaceId: workspaceId(),
+    agentId: agentId(),
+    status: text("status", { enum: EXECUTION_STATUSES }).notNull(),
+    trigger: text("trigger", { enum: TRIGGERS }).notNull(),
+    /** The fan-out, loop, schedule or other thing that it is a part of. */
+    sourceId: text("source_id"),
+    /** The person or agent who asked for it. */
+    requesterId: text("requester_id"),
+    /** Set on a turn, which sees the turns before it. */
+    conversationId: text("conversation_id"),
+    /** Executions in one lane start in order, `lane_width` at a time. A conversation is a lane of width one. */
+    lane: text("lane").notNull(),
+    laneWidth: integer("lane_width").notNull(),
+    /** How many agents' runs led to this one. */
+    depth: integer("depth").notNull(),
+    /** Patchbay's address as the requester knew it, for links. */
+    origin: text("origin").notNull(),
+    model: text("model"),
+    timeoutSeconds: integer("timeout_seconds").notNull(),
+    /** The agent's grants when the execution started. */
+    grants: text("grants", { mode: "json" }).$type<Grant[]>(),
+    /** What the requester narrowed them to. */
+    allowed: text("allowed", { mode: "json" }).$type<Grant[]>(),
+    createdAt: integer("created_at").notNull(),
+    startedAt: integer("started_at"),
+    completedAt: integer("completed_at"),
+    /** Whether its end is still to be passed on to what waits for it. */
+    open: integer("open", { mode: "boolean" }).notNull().default(true),
+    modelUsed: text("model_used"),
+    inputTokens: integer("input_tokens").notNull().default(0),
+    outputTokens: integer("output_tokens").notNull().default(0),
+    /** US dollars. Null when the model's prices are unknown. */
+    cost: real("cost"),
+    contextUsed: integer("context_used"),
+    contextMax: integer("context_max"),
+    errorCode: text("error_code"),
+    // The long texts come last, so that dispatching never reads them.
+    error: text("error"),
+    systemPrompt: text("system_prompt"),
+    message: text("message").notNull(),
+    response: text("response"),
+  },
+  (table) => [
+    index("executions_workspace").on(table.workspaceId, table.id),
+    index("executions_agent").on(table.agentId, table.id),
+    index("executions_status").on(table.agentId, table.status, table.id),
+    index("executions_source").on(table.sourceId, table.id).where(sql`source_id is not null`),
+    index("executions_conversation").on(table.conversationId).where(sql`conversation_id is not null`),
+    index("executions_open").on(table.id).where(sql`open = 1`),
+  ],
+);
+
+export const executionLog = sqliteTable(
+  "execution_log",
+  {
+    executionId: text("execution_id")
+      .notNull()
+      .references(() => executions.id, { onDelete: "cascade" }),
+    line: integer("line").notNull(),
+    workspaceId: workspaceId(),
+    at: integer("at").notNull(),
+    kind: text("kind", { enum: LOG_KINDS }).notNull(),
+    text: text("text").notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.executionId, table.line] })],
+);
+
+/** Recent requests for work, so that one that is sent again joins the first. */
+export const requests = sqliteTable(
+  "requests",
+  {
+    /** A digest of the caller and either the idempotency key or the arguments. */
+    key: text("key").primaryKey(),
+    workspaceId: workspaceId(),
+    /** A digest of the arguments. */
+    fingerprint: text("fingerprint").notNull(),
+    /** Whether the caller gave an idempotency key. */
+    explicit: integer("explicit", { mode: "boolean" }).notNull(),
+    /** The execution or fan-out that it started. */
+    workId: text("work_id").notNull(),
+    expiresAt: integer("expires_at").notNull(),
+  },
+  (table) => [index("requests_expiry").on(table.expiresAt), index("requests_work").on(table.workId)],
+);
