@@ -20,7 +20,7 @@ import { relay } from "./relay.ts";
 import { type McpRequest, ownResult } from "./request.ts";
 import { mentionsIn, publishMentions } from "./resources/mentions.ts";
 import { verdictOf } from "./verdict.ts";
-import { invitationFor, mayUse, toolsAt, unknownName } from "./visibility.ts";
+import { invitationFor, mayUse, toolsAt, unknownName, withheldTool } from "./visibility.ts";
 
 const REFUSED_BY_PROTOCOL = new Set<FailureCode>(["unknown_name", "unauthenticated", "unavailable"]);
 

@@ -34,6 +34,23 @@ export function invitationFor(directory: Directory, { server }: Endpoint, name: 
   return directory.sources.get(server ?? name.split("__", 1).join())?.invitation;
 }
 
+/** The hidden or held-back tool that would have this name, so that the audit can say what a refused call was after. */
+export function withheldTool(
+  directory: Directory,
+  { server }: Endpoint,
+  name: string,
+): Pick<Tool, "source" | "name"> | undefined {
+  for (const source of directory.sources.values()) {
+    if ((server ?? source.name) !== source.name) continue;
+    const entry = source.entries.find(
+      ({ settings }) =>
+        settings && name === (server ? (settings.alias ?? settings.name) : settings.publishedName),
+    );
+    if (entry) return { source, name: entry.name };
+  }
+  return undefined;
+}
+
 /** The tools that the caller may use at an endpoint, by the names that they have there. */
 export function grantedTools({ directory, caller, endpoint }: View): [name: string, tool: Tool][] {
   return [...toolsAt(directory, endpoint)].filter(([, tool]) => mayUse(caller, tool));

@@ -73,12 +73,15 @@ function builtInSource(operations: readonly Operation[]): Source {
 function upstreamSource(server: Server, entries: StoredEntry[]): Source {
   const { id, name, personal } = server.registration;
   const source: Source = { id, name, server, entries, tools: new Map() };
+  const aliases = new Set(entries.map(({ settings }) => settings?.alias));
   for (const { settings, problem, definition } of entries) {
     if (!settings || settings.hidden || problem) continue;
     const { description } = settings;
     // What a server says to one person changes no setting for the others, so their own definition has a say.
     const readOnly = settings.readOnly && (!personal || isMarkedReadOnly(definition));
-    source.tools.set(settings.alias ?? settings.name, {
+    // A server can add a tool under the very name that an admin gave another. The newcomer gives way.
+    const ownName = aliases.has(settings.name) ? settings.publishedName : settings.name;
+    source.tools.set(settings.alias ?? ownName, {
       source,
       name: settings.name,
       publishedName: settings.publishedName,
