@@ -78,7 +78,8 @@ async function resolveTool(
   const directory = await directoryOf(context);
   const tool =
     toolsAt(directory, request.endpoint).get(name) ?? invitationFor(directory, request.endpoint, name);
-  const place = { server: tool?.source ?? null, name: tool?.name ?? name };
+  const known = tool ?? withheldTool(directory, request.endpoint, name);
+  const place = { server: known?.source ?? null, name: known?.name ?? name };
   if (!tool || !mayUse(context.caller, tool)) return { ...place, refusal: unknownName("tool", name) };
   const timeoutMs = tool.source.server?.registration.timeoutMs;
   return { ...place, timeoutMs, run: (current) => runTool(current, request, tool), judge: verdictOf };

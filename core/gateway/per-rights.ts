@@ -18,7 +18,14 @@ export function perRights<Value, Variant extends (string | boolean)[]>(
       kept = new QuickLRU({ maxSize: Math.ceil(KEPT_ENTRIES / (2 * entries + 50)) });
       byDirectory.set(directory, kept);
     }
-    const key = JSON.stringify([endpoint, variant, caller.role, caller.instanceAdmin, caller.layers]);
+    const key = JSON.stringify([
+      endpoint,
+      variant,
+      caller.role,
+      caller.instanceAdmin,
+      caller.readOnly,
+      caller.layers,
+    ]);
     const value = kept.get(key) ?? build(view, ...variant);
     kept.set(key, value);
     return value;
