@@ -2,7 +2,6 @@
 // free port on loopback instead, and tell their parent which.
 import { type AddressInfo, Server } from "node:net";
 
-const { listen } = Server.prototype;
 Server.prototype.listen = function (this: Server, ...args: unknown[]) {
   this.once("listening", () => {
     const url = `http://127.0.0.1:${(this.address() as AddressInfo).port}`;
@@ -10,7 +9,10 @@ Server.prototype.listen = function (this: Server, ...args: unknown[]) {
     else console.log(`Listening at ${url}`);
   });
   const callback = args.find((arg) => typeof arg === "function");
-  return listen.call(this, { port: 0, host: "127.0.0.1" }, callback as () => void);
+  if (callback) this.once("listening", callback as () => void);
+  // Given a host, `listen` binds a tick later, and the conformance suite reads its port at once. This is its last step.
+  this._listen2("127.0.0.1", 0, 4);
+  return this;
 };
 
 // One that was forked does not outlive its parent.

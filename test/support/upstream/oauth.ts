@@ -112,7 +112,9 @@ export async function startVendor(chosen: Partial<Habits> = {}, options: Upstrea
       return habits.oneOrigin ? authorizationServer(received) : new Response("Not found", { status: 404 });
     }
     const account = access.get(headers.authorization?.replace("Bearer ", ""));
-    if (account) return fetch((servers[account] ?? mcp).url, { method, headers, body: body || undefined });
+    const passed = Object.entries(headers).filter(([name]) => /^(accept$|content-type$|mcp-)/.test(name));
+    if (account)
+      return fetch((servers[account] ?? mcp).url, { method, headers: passed, body: body || undefined });
     const named = habits.challenges ? ` resource_metadata="${front.url}${habits.resourceMetadataPath}"` : "";
     return new Response("Unauthorized", { status: 401, headers: { "www-authenticate": `Bearer${named}` } });
   });
