@@ -7,6 +7,7 @@ import { everyWorkspace } from "../storage/database.ts";
 import { maskOf } from "../upstream/mask.ts";
 import { type Upstream, upstreamFailure } from "../upstream/upstream.ts";
 import { oauthFailure, oauthFetch } from "./fetch.ts";
+import { revokeTokens } from "./revoke.ts";
 import { amend, notConnected, setStanding } from "./standing.ts";
 import { type Connection, noSecret, openSecret, type SealedSecret, sealSecret, secretsIn } from "./tokens.ts";
 
@@ -86,6 +87,10 @@ export async function renewTokens(
   pocket.put(edition, successor);
   const [saved] = await amend(platform, connection, successor).returning();
   pocket.delete(edition);
-  // Someone reconnected or disconnected meanwhile, and that stands.
-  return saved ?? renewTokens(platform, server, stale, pocket);
+  if (saved) return saved;
+  // Someone reconnected or disconnected meanwhile, and that stands. Disconnect could not revoke what it never saw.
+  return renewTokens(platform, server, stale, pocket).catch(async (error) => {
+    await revokeTokens(platform.settings, [{ ...connection, ...successor }]);
+    throw error;
+  });
 }

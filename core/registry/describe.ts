@@ -6,6 +6,7 @@ import type { Context } from "../calls/context.ts";
 import { timestamp, toTimestamp } from "../calls/fields.ts";
 import { Failure } from "../failure.ts";
 import { asObject, parseJson } from "../json.ts";
+import { notConnected } from "../oauth-client/standing.ts";
 import { MODERN } from "../protocol/revisions.ts";
 import { describeOAuth, oauthView, personalKind } from "./account-settings.ts";
 import { isMarkedReadOnly, readContents, type StoredEntry } from "./contents.ts";
@@ -90,6 +91,15 @@ export function describeProtocol(
   };
 }
 
+/** An account that has stopped working shows at once, not at the next check. */
+function describeHealth({ registration, connection, listing }: Server) {
+  if (!connection || connection.status === "connected") {
+    return { health: listing?.health ?? null, health_reason: listing?.healthReason ?? null };
+  }
+  const health = registration.personal === "token" ? "needs_credential" : "needs_oauth";
+  return { health, health_reason: notConnected(registration.name, connection).message } as const;
+}
+
 /** Whether the caller's workspace is the one that runs the server. */
 export function manages(caller: Caller, { registration }: Server): boolean {
   return registration.workspaceId === caller.workspace.id;
@@ -114,8 +124,7 @@ export function describeServer(caller: Caller, server: Server): z.input<typeof s
     url: registration.url,
     header_template: registration.headerTemplate,
     oauth: describeOAuth(registration.oauth),
-    health: listing?.health ?? null,
-    health_reason: listing?.healthReason ?? null,
+    ...describeHealth(server),
     checked_at: toTimestamp(listing?.checkedAt),
     sync_error: listing?.syncError ?? null,
     warnings: listing?.warnings ?? [],

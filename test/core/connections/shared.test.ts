@@ -26,6 +26,10 @@ test("Disconnect revokes the tokens and keeps the grants, which work again after
   expect(await ok(team.post(`${path}/disconnect`))).toEqual({ revoked: true });
   expect([vendor.access.size, vendor.refresh.size]).toEqual([0, 0]);
   expect(await call(member)).toContain("An admin must connect it at");
+  expect(await ok(team.get(path))).toMatchObject({
+    health: "needs_oauth",
+    connection: { status: "not_connected" },
+  });
 
   await vendor.connect();
   expect(await call(member)).toBe("hi");

@@ -150,3 +150,18 @@ test("a renewed token that the server echoes is masked", async () => {
 
   expect((await rpcClient(team).call(`${vendor.name}__echo`)).text).toBe("Hello, [redacted]");
 });
+
+test("tokens that arrive after Disconnect are revoked, not saved", async () => {
+  const { team, vendor, call, status } = await connected();
+  vendor.access.clear();
+  vendor.script.revoke = () => new Response();
+  vendor.script.token = async () => {
+    await ok(team.post(`/api/servers/${vendor.name}/disconnect`));
+    vendor.script = {};
+    return undefined;
+  };
+
+  expect((await call()).text).toContain("is not connected");
+  expect([vendor.access.size, vendor.refresh.size]).toEqual([0, 0]);
+  expect(await status()).toBe("not_connected");
+});
