@@ -15,6 +15,7 @@ import { chatOperations } from "./executions/chat-operations.ts";
 import { executionOperations } from "./executions/operations.ts";
 import type { RunHooks } from "./executions/run.ts";
 import { instanceOperations } from "./instance/operations.ts";
+import { connectedClientOperations } from "./oauth/operations.ts";
 import { inspectionOperations } from "./registry/inspection-operations.ts";
 import { registrationOperations } from "./registry/registration-operations.ts";
 import { editTool } from "./registry/tool-operations.ts";
@@ -28,6 +29,7 @@ export const operations: readonly Operation[] = [
   ...groupOperations,
   describeCaller,
   ...keyOperations,
+  ...connectedClientOperations,
   ...vaultOperations,
   ...inspectionOperations,
   ...registrationOperations,

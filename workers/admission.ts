@@ -1,12 +1,15 @@
 import { identityOf, inWorkspace } from "../core/access/identify.ts";
 import { KEYS } from "../core/access/recognise-key.ts";
-import { type Context, openContext } from "../core/calls/context.ts";
+import { type Context, type Identity, openContext } from "../core/calls/context.ts";
 import { Failure } from "../core/failure.ts";
+import { ACCESS_TOKENS, prefixOf } from "../core/oauth/tokens.ts";
 import type { Platform } from "../core/platform.ts";
+import { audiencePath } from "../core/protocol/paths.ts";
 import { isLocal, listSetting, type Settings } from "../core/settings.ts";
 
 const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])$/;
 const BEARER = /^Bearer +(\S+)$/i;
+const ACCESS_PREFIX = prefixOf("access");
 const MAX_CLIENT_LENGTH = 100;
 
 /** Stops DNS rebinding. A deployment needs no list, since Cloudflare sends it only requests for its own names. */
@@ -33,13 +36,30 @@ export function checkOrigin(settings: Settings, url: URL, origin: string | null)
   );
 }
 
+/** An OAuth token is good at its audience alone, and an `ops` key for the REST API alone. */
+function bearerIdentity(platform: Platform, token: string, { pathname }: URL): Identity {
+  const identity = identityOf(platform, token, token.startsWith(ACCESS_PREFIX) ? ACCESS_TOKENS : KEYS);
+  return async (freshness) => {
+    const caller = await identity(freshness);
+    const { audience, readOnly } = caller;
+    if (audience && audience !== audiencePath(pathname))
+      throw new Failure("unauthenticated", `This token is good for MCP at ${audience} only.`);
+    if (readOnly && !pathname.startsWith("/api/"))
+      throw new Failure(
+        "access_denied",
+        'An ops key reads the REST API only. Use a key with the scope "user".',
+      );
+    return caller;
+  };
+}
+
 /** Identifies the caller of an MCP or REST request by its bearer token. */
 export function admit(platform: Platform, request: Request, url: URL, workspace?: string): Promise<Context> {
   const { headers } = request;
   checkOrigin(platform.settings, url, headers.get("origin"));
   const token = BEARER.exec(headers.get("authorization") ?? "")?.[1];
   if (!token) throw new Failure("unauthenticated", 'Send a key in the header "Authorization: Bearer <key>".');
-  const own = identityOf(platform, token, KEYS);
+  const own = bearerIdentity(platform, token, url);
   const named = workspace ?? headers.get("x-workspace");
   return openContext({
     platform,

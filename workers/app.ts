@@ -8,7 +8,10 @@ import { restApi } from "./api/rest.ts";
 import type { App } from "./bindings.ts";
 import { connectRoutes } from "./connect/routes.tsx";
 import { assets } from "./console/assets.ts";
+import { signIn } from "./console/sign-in/routes.tsx";
 import { failureResponse } from "./http.ts";
+import { consent } from "./oauth/consent.tsx";
+import { oauthEndpoints } from "./oauth/endpoints.ts";
 
 /** Everything but the MCP endpoints. */
 export const app = new Hono<App>({ strict: false });
@@ -21,6 +24,9 @@ app.get("/openapi.json", () => Response.json(openApiDocument(operations)));
 app.route("/", restApi(operations));
 app.route("/", assets);
 app.route("/", connectRoutes);
+app.route("/", oauthEndpoints);
+app.route("/", consent);
+app.route("/", signIn);
 
 app.notFound(({ req }) =>
   failureResponse(

@@ -1,3 +1,4 @@
+import { readAtMost } from "../core/bounded.ts";
 import { Failure } from "../core/failure.ts";
 
 const MEGABYTE = 1024 * 1024;
@@ -11,14 +12,9 @@ export async function readText(request: Request, maxMegabytes: number): Promise<
   if (Number(declared) > limit) throw tooLarge();
   if (declared !== null || !request.body) return request.text();
 
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of request.body) {
-    size += chunk.byteLength;
-    if (size > limit) throw tooLarge();
-    chunks.push(chunk);
-  }
-  return new Blob(chunks).text();
+  const text = await readAtMost(request.body, limit);
+  if (text === undefined) throw tooLarge();
+  return text;
 }
 
 /** The headers that tell a client what to do about a status. */

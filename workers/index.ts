@@ -1,7 +1,9 @@
 import { toFailure } from "../core/failure.ts";
+import { MCP_PATH } from "../core/protocol/paths.ts";
 import { checkHost } from "./admission.ts";
 import { failureResponse } from "./http.ts";
-import { handleMcp, MCP_PATH } from "./mcp/endpoint.ts";
+import { handleMcp } from "./mcp/endpoint.ts";
+import { asResource } from "./oauth/resource.ts";
 import { type Env, openPlatform } from "./platform.ts";
 
 export { AuditSpool } from "../durable-objects/audit-spool.ts";
@@ -19,7 +21,8 @@ export default {
       const url = new URL(request.url);
       checkHost(platform.settings, url);
       const path = MCP_PATH.exec(url.pathname);
-      if (path) return await handleMcp(platform, request, url, path);
+      if (path)
+        return await asResource(platform, request, url, () => handleMcp(platform, request, url, path));
       const { app } = await import("./app.ts");
       return await app.fetch(request, { platform });
     } catch (error) {

@@ -83,7 +83,11 @@ export async function startSession(
 }
 
 /** With `revokes`, it returns only once no isolate takes the session any more. */
-export async function endSession(platform: Platform, session: Session, revokes: boolean): Promise<void> {
+export async function endSession(
+  platform: Platform,
+  session: Session,
+  { revokes }: { revokes: boolean },
+): Promise<void> {
   const remove = everyWorkspace(platform)
     .delete(browserSessions)
     .where(eq(browserSessions.digest, session.digest));

@@ -2,6 +2,7 @@ import { eq, ne } from "drizzle-orm";
 import { FIRST_ADMIN, OPERATOR_WORKSPACE, users, workspaces } from "../../schema/access.ts";
 import { callerOf, selectPeople } from "../access/person.ts";
 import type { Caller } from "../calls/caller.ts";
+import { invalidField } from "../failure.ts";
 import type { Platform } from "../platform.ts";
 import { everyWorkspace } from "../storage/database.ts";
 import type { Proof } from "./methods.ts";
@@ -30,4 +31,12 @@ export async function standingsOf(platform: Platform, proof: Proof): Promise<Cal
     ({ workspace }) => !own.some((caller) => caller.workspace.id === workspace.id),
   );
   return [...own, ...visited.flatMap((person) => callerOf(person, "browser") ?? [])];
+}
+
+/** The standing in the workspace that someone chose. With one alone, there is nothing to choose. */
+export function standingIn(standings: Caller[], name: unknown): Caller {
+  const implied = name === undefined && standings.length === 1;
+  const chosen = standings.find(({ workspace }) => implied || workspace.name === name);
+  if (!chosen) throw invalidField("workspace", "Choose one of your workspaces.", "access_denied");
+  return chosen;
 }

@@ -21,8 +21,6 @@ import { readText } from "../http.ts";
 import { narrowByUrl, wantsSearch } from "./query.ts";
 import { jsonResponse, respond, serialise } from "./respond.ts";
 
-export const MCP_PATH = /^\/mcp(?:\/(?<workspace>[^/]+)|-proxy\/(?<server>[^/]+))?\/?$/;
-
 const MAX_REQUEST_MEGABYTES = 8;
 const MAX_BATCH = 20;
 const CALLS = new Set<unknown>(["tools/call", "prompts/get", "resources/read", "completion/complete"]);

@@ -1,0 +1,28 @@
+import ipaddr from "ipaddr.js";
+import { Failure } from "../failure.ts";
+import { digest } from "../ids.ts";
+import type { Platform } from "../platform.ts";
+import type { Limit } from "./keeper.ts";
+
+const PER_NETWORK: Limit = { times: 60, withinMs: 60_000 };
+
+/** Counts one use by any subject, such as a chat connection, and says whether it is within the limit. */
+export function withinLimit(platform: Platform, subject: string, limit: Limit): Promise<boolean> {
+  return platform.login(digest(subject)).take(limit);
+}
+
+/** One subscriber has a whole /64 of IPv6. */
+function networkOf(address: string): string {
+  const bytes = ipaddr.isValid(address) ? ipaddr.process(address).toByteArray() : [];
+  return bytes.slice(0, 8).join(".");
+}
+
+/** Bounds what anonymous requests can make Patchbay store or fetch. A local run has no address to go by. */
+export async function throttle(
+  platform: Platform,
+  action: string,
+  address: string | undefined,
+): Promise<void> {
+  if (!address || (await withinLimit(platform, `${action} from ${networkOf(address)}`, PER_NETWORK))) return;
+  throw new Failure("rate_limited", "Too many requests have come from your network. Try again in a minute.");
+}

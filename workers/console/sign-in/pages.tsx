@@ -1,0 +1,95 @@
+import type { Caller } from "../../../core/calls/caller.ts";
+import { canSendMail } from "../../../core/mail/send.ts";
+import { isLocal } from "../../../core/settings.ts";
+import { CODE_MINUTES } from "../../../core/sign-in/codes.ts";
+import { isOffered } from "../../../core/sign-in/methods.ts";
+import { Bare } from "../ui/document.tsx";
+import { Notice } from "../ui/feedback.tsx";
+import { Field, Select } from "../ui/fields.tsx";
+import { Form, Submit } from "../ui/form.tsx";
+import { useVisit, withQuery } from "../visit.ts";
+
+/** Every step hands on where the browser is headed. */
+const useStep = (path: string): string => withQuery(path, { next: useVisit().req.query("next") });
+
+export function SignInPage() {
+  const { platform } = useVisit().env;
+  const { settings } = platform;
+  const sso = isOffered(settings, "sso");
+  const codes = isOffered(settings, "email") && canSendMail(platform);
+  return (
+    <Bare title="Sign in">
+      {sso && (
+        <a class={codes ? "button" : "button primary"} href={useStep("/sign-in/sso")}>
+          Continue with {settings.OIDC_NAME ?? "single sign-on"}
+        </a>
+      )}
+      {codes && (
+        <Form action={useStep("/sign-in/email")}>
+          <Field name="email" label="Email address" type="email" autocomplete="email" required autofocus />
+          <Submit label="Send me a code" />
+        </Form>
+      )}
+      {!sso && !codes && (
+        <Notice>Neither mail nor single sign-on is set up yet, so only the admin key signs in.</Notice>
+      )}
+      <a href={useStep("/sign-in/key")}>Sign in with the admin key</a>
+    </Bare>
+  );
+}
+
+export function CodePage({ email }: { email: string }) {
+  const { settings } = useVisit().env.platform;
+  const printed = isLocal(settings) && !settings.RESEND_API_KEY;
+  return (
+    <Bare
+      title="Check your mail"
+      lead={`If ${email} belongs to someone here, a 6-digit code is on its way. It works for ${CODE_MINUTES} minutes.`}
+    >
+      {printed && <Notice>Patchbay is running locally, so the mail is printed in its terminal.</Notice>}
+      <Form action={useStep("/sign-in/code")}>
+        <input type="hidden" name="email" value={email} />
+        <Field name="code" label="Code" inputmode="numeric" autocomplete="one-time-code" required autofocus />
+        <Submit label="Sign in" />
+      </Form>
+      <a href={useStep("/sign-in")}>Ask for a new code</a>
+    </Bare>
+  );
+}
+
+export function AdminKeyPage() {
+  const hint = isLocal(useVisit().env.platform.settings)
+    ? "Unless you set one, it is in secrets.env in the data folder."
+    : "The secret that was set for this deployment.";
+  return (
+    <Bare title="Sign in as the first admin" lead="Enter the value of PATCHBAY_ADMIN_KEY.">
+      <Form action={useStep("/sign-in/key")}>
+        <Field name="key" label="Admin key" type="password" hint={hint} required autofocus />
+        <Submit label="Sign in" cancel={useStep("/sign-in")} />
+      </Form>
+    </Bare>
+  );
+}
+
+interface ChoiceProps {
+  choices: Caller[];
+  current: Caller;
+}
+
+export function WorkspaceChoice({ choices, current }: ChoiceProps) {
+  if (choices.length === 1) return null;
+  const options = choices.map(({ workspace }) => workspace.name);
+  return <Select name="workspace" label="Workspace" options={options} value={current.workspace.name} />;
+}
+
+export function WorkspacePage({ choices, current }: ChoiceProps) {
+  const only = choices.length === 1 ? `You are in one workspace only, ${current.workspace.name}.` : undefined;
+  return (
+    <Bare title="Choose a workspace" lead={only}>
+      <Form action={useStep("/sign-in/workspace")}>
+        <WorkspaceChoice choices={choices} current={current} />
+        <Submit label="Continue" />
+      </Form>
+    </Bare>
+  );
+}
