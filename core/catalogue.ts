@@ -14,6 +14,7 @@ import { connectionOperations } from "./connections/operations.ts";
 import { chatOperations } from "./executions/chat-operations.ts";
 import { executionOperations } from "./executions/operations.ts";
 import type { RunHooks } from "./executions/run.ts";
+import { listHeldTools } from "./gateway/held-tools.ts";
 import { instanceOperations } from "./instance/operations.ts";
 import { connectedClientOperations } from "./oauth/operations.ts";
 import { inspectionOperations } from "./registry/inspection-operations.ts";
@@ -34,6 +35,7 @@ export const operations: readonly Operation[] = [
   ...inspectionOperations,
   ...registrationOperations,
   editTool,
+  listHeldTools,
   ...connectionOperations,
   ...callOperations,
   ...statisticsOperations,

@@ -9,6 +9,7 @@ import type { App } from "./bindings.ts";
 import { connectRoutes } from "./connect/routes.tsx";
 import { assets } from "./console/assets.ts";
 import { signIn } from "./console/sign-in/routes.tsx";
+import { consoleRoutes } from "./console/routes.ts";
 import { failureResponse } from "./http.ts";
 import { consent } from "./oauth/consent.tsx";
 import { oauthEndpoints } from "./oauth/endpoints.ts";
@@ -23,6 +24,7 @@ app.get("/health", async ({ env, json }) => {
 app.get("/openapi.json", () => Response.json(openApiDocument(operations)));
 app.route("/", restApi(operations));
 app.route("/", assets);
+app.route("/", consoleRoutes);
 app.route("/", connectRoutes);
 app.route("/", oauthEndpoints);
 app.route("/", consent);

@@ -1,11 +1,13 @@
 import { Hono } from "hono";
 import { digest } from "../../core/ids.ts";
 import base from "./assets/base.css";
+import charts from "./assets/charts.css";
 import script from "./assets/console.browser.js";
 import controls from "./assets/controls.css";
 import data from "./assets/data.css";
 import layout from "./assets/layout.css";
 import logo from "./assets/logo.svg";
+import parts from "./assets/parts.css";
 
 /** The path holds a digest of the text, so a browser can keep it for good. */
 function asset(extension: string, type: string, text: string) {
@@ -13,7 +15,7 @@ function asset(extension: string, type: string, text: string) {
 }
 
 export const ASSETS = {
-  styles: asset("css", "text/css", [base, layout, controls, data].join("\n")),
+  styles: asset("css", "text/css", [base, layout, controls, data, charts, parts].join("\n")),
   script: asset("js", "text/javascript", script),
   logo: asset("svg", "image/svg+xml", logo),
 };

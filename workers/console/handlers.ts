@@ -2,13 +2,12 @@ import type { Context as HonoContext } from "hono";
 import type { Child } from "hono/jsx";
 import type { z } from "zod";
 import type { Operation } from "../../core/calls/operation.ts";
-import { perform } from "../../core/calls/perform.ts";
 import { toFailure } from "../../core/failure.ts";
 import { inputSchemaOf } from "../api/route.ts";
 import { readForm } from "./form-input.ts";
-import { leaveNotice } from "./notice.ts";
+import { leaveNotice, type NoticeTone } from "./notice.ts";
 import { render } from "./render.tsx";
-import type { Visit } from "./visit.ts";
+import { ask, type Visit } from "./visit.ts";
 
 /** A page. It answers with a response of its own when it must redirect, or choose how it is rendered. */
 export type View<Of = Visit> = (visit: Of) => Child | Response | Promise<Child | Response>;
@@ -37,8 +36,8 @@ export function submit<Of extends HonoContext = Visit>(
 }
 
 /** Redirects after a post, with a line for the next page to show. */
-export function goTo(visit: HonoContext, path: string, notice?: string): Response {
-  if (notice) leaveNotice(visit, notice);
+export function goTo(visit: HonoContext, path: string, notice?: string, tone: NoticeTone = "good"): Response {
+  if (notice) leaveNotice(visit, tone, notice);
   return visit.redirect(path, 303);
 }
 
@@ -54,7 +53,7 @@ export function submitTo<Output extends z.ZodType>(
   next: (output: z.input<Output>, visit: Visit) => [path: string, notice?: string],
 ): (visit: Visit) => Promise<Response> {
   return submit(view, async (visit, form) => {
-    const output = await perform(visit.var.context, operation, inputOf(visit, operation, form));
+    const output = await ask(visit, operation, inputOf(visit, operation, form));
     return goTo(visit, ...next(output, visit));
   });
 }

@@ -1,7 +1,9 @@
 import type { Hono, Context as HonoContext } from "hono";
 import { createContext, useContext } from "hono/jsx";
+import type { z } from "zod";
 import type { Context } from "../../core/calls/context.ts";
 import type { Operation } from "../../core/calls/operation.ts";
+import { perform } from "../../core/calls/perform.ts";
 import type { Failure } from "../../core/failure.ts";
 import type { App } from "../bindings.ts";
 import type { IconName } from "./ui/icon.tsx";
@@ -34,6 +36,21 @@ export interface Section {
 export const CurrentVisit = createContext<Visit | null>(null);
 
 export const useVisit = (): Visit => useContext(CurrentVisit) as Visit;
+
+/** What an operation answers. */
+export type Output<Of extends { output: z.ZodType }> = z.input<Of["output"]>;
+
+/** Performs an operation as the visitor. */
+export function ask<Answer extends z.ZodType>(
+  visit: Visit,
+  operation: Operation<z.ZodObject, Answer>,
+  input: object = {},
+): Promise<z.input<Answer>> {
+  return perform(visit.var.context, operation, input);
+}
+
+/** The paging of a list whose every entry must be offered, as in a menu. */
+export const WHOLE_LIST = { limit: 1000 };
 
 export type Query = Record<string, string | null | undefined>;
 

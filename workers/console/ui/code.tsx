@@ -14,3 +14,7 @@ export function Code({ label, text }: { label: string; text: string }) {
     </div>
   );
 }
+
+export function Json({ label, value }: { label: string; value: unknown }) {
+  return <Code label={label} text={JSON.stringify(value, null, 2)} />;
+}

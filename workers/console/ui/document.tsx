@@ -30,8 +30,8 @@ export function Brand() {
 }
 
 export function LeftNotice() {
-  const text = takeNotice(useVisit());
-  return text ? <Notice tone="good">{text}</Notice> : null;
+  const notice = takeNotice(useVisit());
+  return notice ? <Notice tone={notice.tone}>{notice.text}</Notice> : null;
 }
 
 /** A page with no navigation, for those who are signing in or giving consent. */

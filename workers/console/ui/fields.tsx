@@ -82,14 +82,15 @@ export function TextArea({
 
 export type Option = string | readonly [value: string, label: string];
 
+export const pairOf = (option: Option) => (typeof option === "string" ? ([option, option] as const) : option);
+
 export function Select({ options, ...labelled }: Labelled & { options: readonly Option[] }) {
-  const pairs = options.map((option) => (typeof option === "string" ? [option, option] : option));
   return (
     <Frame
       {...labelled}
       control={(attributes, chosen) => (
         <select {...attributes}>
-          {pairs.map(([value, label]) => (
+          {options.map(pairOf).map(([value, label]) => (
             <option value={value} selected={value === chosen}>
               {label}
             </option>

@@ -11,9 +11,11 @@ interface FormState {
   errors: Record<string, string>;
 }
 
-const CurrentForm = createContext<FormState>({ id: "", errors: {} });
+export const CurrentForm = createContext<FormState>({ id: "", errors: {} });
 
 export const useForm = (): FormState => useContext(CurrentForm);
+
+const BY_BUTTON = "_button";
 
 const idOf = (action: string): string => action.replace(/[^\w-]/g, "_");
 
@@ -71,7 +73,7 @@ interface ActionProps {
 export function Action({ action, label, icon, look = "", values = {} }: ActionProps) {
   return (
     <form method="post" action={action}>
-      {Object.entries(values).map(([name, value]) => (
+      {Object.entries({ ...values, [BY_BUTTON]: "" }).map(([name, value]) => (
         <input type="hidden" name={name} value={value} />
       ))}
       <button type="submit" class={`button ${look}`}>
@@ -80,6 +82,12 @@ export function Action({ action, label, icon, look = "", values = {} }: ActionPr
       </button>
     </form>
   );
+}
+
+/** Why an `Action` failed. It has no form in which to say so, so its page shows this. */
+export function ActionFailure() {
+  const { rejection } = useVisit().var;
+  return rejection?.form.has(BY_BUTTON) ? <Notice tone="bad">{rejection.failure.message}</Notice> : null;
 }
 
 /** A button that asks before it posts. The children say what will be lost. */

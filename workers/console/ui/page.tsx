@@ -2,6 +2,7 @@ import type { Child, PropsWithChildren } from "hono/jsx";
 import { reasonToRefuse } from "../../../core/calls/perform.ts";
 import { useVisit } from "../visit.ts";
 import { Brand, Document, LeftNotice } from "./document.tsx";
+import { ActionFailure } from "./form.tsx";
 import { Icon } from "./icon.tsx";
 
 function Navigation() {
@@ -11,10 +12,10 @@ function Navigation() {
   const current = open.findLast(({ path }) => req.path === path || req.path.startsWith(`${path}/`));
   return (
     <nav id="navigation" aria-label="Main" popover="auto">
-      <p class="workspace">
+      <a class="workspace" href="/sign-in/workspace">
         <small>Workspace</small>
         {caller.workspace.name}
-      </p>
+      </a>
       {[...Map.groupBy(open, ({ group }) => group)].map(([group, sections]) => (
         <div>
           {group && <p class="heading">{group}</p>}
@@ -82,6 +83,7 @@ export function Page({ title, lead, badge, actions, parent, narrow, children }: 
             {actions && <div class="row">{actions}</div>}
           </header>
           <LeftNotice />
+          <ActionFailure />
           {children}
         </div>
       </main>

@@ -1,0 +1,154 @@
+import type { Child } from "hono/jsx";
+import { formatGrant, parseGrant, type WrittenGrant } from "../../../core/access/grammar.ts";
+import { PATCHBAY } from "../../../core/calls/caller.ts";
+import { type HeldServer, listHeldTools } from "../../../core/gateway/held-tools.ts";
+import { Badge, Notice } from "../ui/feedback.tsx";
+import { useForm } from "../ui/form.tsx";
+import { ask, useVisit, type Visit } from "../visit.ts";
+import { gives, mergedGrant, shortestGrants } from "./shortest-grants.ts";
+
+const rankOf = (group: string): number => ["write", "read"].indexOf(group);
+
+interface BoxProps {
+  label: Child;
+  hint?: string | null;
+  /** What ticking it posts. A box without one only ticks others. */
+  grant?: WrittenGrant;
+  checked: boolean;
+  /** The groups of tools that the script ticks with it. */
+  covers?: string;
+  /** The group of the tool that it stands for. */
+  group?: string;
+}
+
+function Box({ label, hint, grant, checked, covers, group }: BoxProps) {
+  return (
+    <label class="choice">
+      <input
+        type="checkbox"
+        name={grant && "grants"}
+        value={grant && formatGrant(grant)}
+        checked={checked}
+        data-covers={covers}
+        data-group={group}
+      />
+      <span>
+        {label}
+        {hint && <small class="clamp">{hint}</small>}
+      </span>
+    </label>
+  );
+}
+
+function ServerGrant({ server, held }: { server: HeldServer; held: string[] }) {
+  const grant = mergedGrant(server.name, held);
+  const only = (group: WrittenGrant["group"], ...tools: string[]) => ({ server: server.name, group, tools });
+  const groups = [...Map.groupBy(server.tools, ({ group }) => group)].sort(
+    ([a], [b]) => rankOf(b) - rankOf(a),
+  );
+  const unlisted = grant.tools.filter((name) => !server.tools.some((tool) => tool.name === name));
+  const given = server.tools.filter((tool) => gives(grant, tool)).length;
+  return (
+    <details class="grant" open={grant.group === null && grant.tools.length > 0}>
+      <summary>
+        {server.name}
+        <span class="muted">
+          <span data-count>{given}</span> / {server.tools.length} tools
+        </span>
+      </summary>
+      <div class="stack">
+        {server.group === "write" && (
+          <Box
+            label="The whole server"
+            hint="With its prompts and resources, and the tools that it adds later."
+            grant={only("write")}
+            checked={grant.group === "write"}
+            covers="read write"
+          />
+        )}
+        {server.group && !groups.some(([group]) => group === "read") && grant.group === "read" && (
+          <Box label="Its read-only tools, once it has some" grant={only("read")} checked />
+        )}
+        {groups.map(([group, tools]) => (
+          <fieldset>
+            <legend>
+              <Box
+                label={
+                  <>
+                    All {group} tools <Badge>{tools.length}</Badge>
+                  </>
+                }
+                grant={group === "read" && server.group ? only("read") : undefined}
+                checked={tools.every((tool) => gives(grant, tool))}
+                covers={group}
+              />
+            </legend>
+            <div class="columns">
+              {tools.map((tool) => (
+                <Box
+                  label={<code>{tool.name}</code>}
+                  hint={tool.description}
+                  grant={only(null, tool.name)}
+                  checked={gives(grant, tool)}
+                  group={group}
+                />
+              ))}
+            </div>
+          </fieldset>
+        ))}
+        {unlisted.map((name) => (
+          <Box
+            label={<code>{name}</code>}
+            hint="Hidden, or no longer listed."
+            grant={only(null, name)}
+            checked
+          />
+        ))}
+      </div>
+    </details>
+  );
+}
+
+/** Offers all that the visitor holds. People always hold Patchbay's own tools, so only a key's editor has those. */
+export async function GrantEditor({ held = [], withOwnTools }: { held?: string[]; withOwnTools?: boolean }) {
+  const { posted, errors } = useForm();
+  const { servers } = await ask(useVisit(), listHeldTools);
+  const ticked = posted?.getAll("grants").map(String).filter(Boolean) ?? held;
+  const offered = servers.filter(
+    ({ name, tools }) => name !== PATCHBAY.name || (withOwnTools && tools.length > 0),
+  );
+  const lost = held.filter((text) => !servers.some(({ name }) => name === parseGrant(text).server));
+  return (
+    <fieldset class="field">
+      <legend>Tools</legend>
+      <input type="hidden" name="grants" value="" />
+      {lost.length > 0 && (
+        <Notice tone="warn">Saving drops the grants on disabled servers: {lost.join(", ")}.</Notice>
+      )}
+      <div class="grants">
+        {offered.map((server) => (
+          <ServerGrant server={server} held={ticked} />
+        ))}
+        {offered.length === 0 && <p class="muted">There is no server to grant yet.</p>}
+      </div>
+      {errors.grants && <p class="error">{errors.grants}</p>}
+    </fieldset>
+  );
+}
+
+/** What a posted editor amounts to. */
+export async function grantsOf(visit: Visit, form: FormData): Promise<string[]> {
+  const { servers } = await ask(visit, listHeldTools);
+  return shortestGrants(form.getAll("grants").map(String).filter(Boolean), servers);
+}
+
+export function Grants({ grants, none = "Nothing yet" }: { grants: string[]; none?: string }) {
+  if (grants.length === 0) return <span class="muted">{none}</span>;
+  return (
+    <div class="row">
+      {grants.map((grant) => (
+        <code class="chip">{grant}</code>
+      ))}
+    </div>
+  );
+}

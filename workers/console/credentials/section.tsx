@@ -1,0 +1,97 @@
+import { Hono } from "hono";
+import {
+  createCredential,
+  deleteCredential,
+  listCredentials,
+  replaceCredential,
+} from "../../../core/vault/operations.ts";
+import { show, submitTo, type View } from "../handlers.ts";
+import { Empty } from "../ui/feedback.tsx";
+import { When } from "../ui/figures.tsx";
+import { Confirm } from "../ui/form.tsx";
+import { AddLink } from "../ui/links.tsx";
+import { Page } from "../ui/page.tsx";
+import { type Column, Paging, Table } from "../ui/table.tsx";
+import { ask, type Console, type Output, path, type Section } from "../visit.ts";
+import { newCredential, replacementForm, TYPES } from "./form.tsx";
+
+const COLUMNS: Column<Output<typeof listCredentials>["credentials"][number]>[] = [
+  { label: "Credential", cell: ({ name }) => <strong>{name}</strong> },
+  { label: "Type", cell: ({ type }) => TYPES[type]?.label ?? type },
+  {
+    label: "Sent only to",
+    cell: ({ origin }) => (origin ? <code>{origin}</code> : <span class="muted">Not used yet</span>),
+  },
+  { label: "Changed", cell: ({ updated_at }) => <When at={updated_at} /> },
+  {
+    label: "Actions",
+    kind: "actions",
+    cell: ({ name }) => (
+      <>
+        <a class="button small" href={path`/credentials/${name}`} aria-label={`Replace ${name}`}>
+          Replace
+        </a>
+        <Confirm
+          action={path`/credentials/${name}/delete`}
+          label="Delete"
+          look="small"
+          question={`Delete ${name}?`}
+        >
+          Its secret is erased, and cannot be brought back.
+        </Confirm>
+      </>
+    ),
+  },
+];
+
+const credentialList: View = async (visit) => {
+  const { credentials, next_cursor } = await ask(visit, listCredentials, {
+    cursor: visit.req.query("cursor"),
+  });
+  const add = <AddLink href="/credentials/_new" label="Add credential" />;
+  return (
+    <Page
+      title="Credentials"
+      lead="Secrets that Patchbay adds to calls. Callers never see them."
+      actions={credentials.length > 0 && add}
+    >
+      <Table
+        rows={credentials}
+        columns={COLUMNS}
+        empty={
+          <Empty icon="lock" title="No credentials yet" action={add}>
+            Store a server’s token once, and choose it when you add the server.
+          </Empty>
+        }
+      />
+      <Paging path="/credentials" next={next_cursor} />
+    </Page>
+  );
+};
+
+export const credentials: Section = {
+  label: "Credentials",
+  path: "/credentials",
+  icon: "lock",
+  group: "Access",
+  needs: listCredentials,
+  routes: new Hono<Console>()
+    .get("/", show(credentialList))
+    .get("/_new", show(newCredential))
+    .post(
+      "/_new",
+      submitTo(createCredential, newCredential, ({ name }) => ["/credentials", `Added ${name}.`]),
+    )
+    .get("/:name", show(replacementForm))
+    .post(
+      "/:name",
+      submitTo(replaceCredential, replacementForm, ({ name }) => ["/credentials", `Replaced ${name}.`]),
+    )
+    .post(
+      "/:name/delete",
+      submitTo(deleteCredential, credentialList, (_, { req }) => [
+        "/credentials",
+        `Deleted ${req.param("name")}.`,
+      ]),
+    ),
+};
