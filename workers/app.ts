@@ -8,8 +8,9 @@ import { restApi } from "./api/rest.ts";
 import type { App } from "./bindings.ts";
 import { connectRoutes } from "./connect/routes.tsx";
 import { assets } from "./console/assets.ts";
-import { signIn } from "./console/sign-in/routes.tsx";
+import { errorPage } from "./console/error-page.tsx";
 import { consoleRoutes } from "./console/routes.ts";
+import { signIn } from "./console/sign-in/routes.tsx";
 import { failureResponse } from "./http.ts";
 import { consent } from "./oauth/consent.tsx";
 import { oauthEndpoints } from "./oauth/endpoints.ts";
@@ -30,9 +31,12 @@ app.route("/", oauthEndpoints);
 app.route("/", consent);
 app.route("/", signIn);
 
-app.notFound(({ req }) =>
-  failureResponse(
-    new Failure("not_found", `There is no ${req.method} ${req.path}. /openapi.json lists the routes.`),
-  ),
-);
+app.notFound((visit) => {
+  const { method, path } = visit.req;
+  return visit.req.header("sec-fetch-dest") === "document"
+    ? errorPage(new Failure("not_found", `There is no page ${path}.`), visit)
+    : failureResponse(
+        new Failure("not_found", `There is no ${method} ${path}. /openapi.json lists the routes.`),
+      );
+});
 app.onError((error) => failureResponse(toFailure(error)));

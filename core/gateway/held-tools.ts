@@ -15,7 +15,6 @@ const heldTool = z.object({
 
 const heldServer = z.object({
   name: z.string(),
-  description: z.string().nullable(),
   group: z.enum(["read", "write"]).nullable().describe("The widest group that the caller holds whole"),
   tools: z.array(heldTool),
 });
@@ -46,13 +45,15 @@ export const listHeldTools = operation({
     const { platform, caller } = context;
     await leaseOf(platform, caller.workspace.id, "latest");
     const sources = sourcesAt(await directoryOf(context), caller, { server: null });
-    const servers = sources.map(({ id, name, server, tools }): HeldServer => {
+    const servers = sources.map(({ id, name, tools, invitation }): HeldServer => {
       const reads = holdsTool(caller, id, { name: "", group: "read" });
       return {
         name,
-        description: server?.registration.description ?? null,
+
         group: holdsServer(caller, id) ? "write" : reads ? "read" : null,
-        tools: [...tools.values()].filter((tool) => mayUse(caller, tool)).map(describe),
+        tools: [...tools.values()]
+          .filter((tool) => tool !== invitation && mayUse(caller, tool))
+          .map(describe),
       };
     });
     return { servers };

@@ -36,7 +36,7 @@ const settingsPage: View = async (visit) => {
           </Submit>
         </Form>
       </Card>
-      <Card title="REST API" lead="All that the console does, a key can do too.">
+      <Card title="REST API" lead="Servers, people, keys and the audit can also be managed with a key.">
         <p>
           The routes are in the <a href="/openapi.json">OpenAPI document</a>. Mail, single sign-on and the
           audit’s retention are settings of the deployment, which docs/configuration.md lists.

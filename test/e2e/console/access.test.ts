@@ -45,6 +45,19 @@ test("the grant editor counts tools as they are ticked, and saves the shortest g
   expect(await change(["All read tools"], "0 / 4")).toEqual([]);
 });
 
+test("saving a name leaves grants as they were written, those on a disabled server included", async () => {
+  await addServer(patchbay, { name: "paused" });
+  const grants = ["paused", "tracker@search_issues+get_issue"];
+  const { id } = await ok(patchbay.admin.post("/api/users", { email: "renamed@example.com", grants }));
+  await ok(patchbay.admin.patch("/api/servers/paused", { enabled: false }));
+  await page.goto(`/people/${id}`);
+  expect(await page.getByRole("status").innerText()).toContain("disabled servers: paused");
+  await fill(page, { Name: "Night shift" });
+  await press(page, "Save");
+
+  expect(await ok(patchbay.admin.get(`/api/users/${id}`))).toMatchObject({ name: "Night shift", grants });
+});
+
 test("a refused invitation keeps what was typed and ticked", async () => {
   await ok(patchbay.admin.post("/api/users", { email: "taken@example.com" }));
   await page.goto("/people/_new");

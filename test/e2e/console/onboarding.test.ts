@@ -46,6 +46,8 @@ test("an invited colleague signs in from a client, uses their own account, is na
   timeout: 180_000,
 }, async () => {
   const patchbay = await startPatchbay({ isolates: 2 });
+  // Each isolate has a port of its own here, where a deployment has one address.
+  await patchbay.restart({ settings: { PUBLIC_URL: patchbay.url } });
   const vendor = await startOAuthServer("the colleague's");
 
   // The admin adds a server on which everyone uses their own account, and invites the colleague to it.

@@ -58,7 +58,7 @@ test("every page of a workspace in use is accessible and fits a phone", { timeou
     ...["/connect/default/calendar", "/sign-in/workspace"],
   ];
   for (const path of [...(await navigation(page)), ...inner]) await inspect(page, path, "used");
-  await inspect(page, "/servers/missing", "used", 404);
+  for (const path of ["/servers/missing", "/missing"]) await inspect(page, path, "used", 404);
 
   await page.goto("/");
   expect(await mainText(page)).not.toContain("Get started");

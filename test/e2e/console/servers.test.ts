@@ -103,6 +103,23 @@ test("a shared OAuth account is connected and disconnected from the server's pag
   expect(vendor.access.size).toBe(0);
 });
 
+test("a server that takes each person's own token is connected from their accounts", async () => {
+  const upstream = await startUpstream({
+    accepts: ({ headers }) => headers.authorization === "Bearer my-own-token",
+  });
+  atEnd(() => upstream.stop());
+  await page.goto("/servers/_new");
+  await fill(page, { Name: "notes", URL: upstream.url });
+  await page.getByLabel("Each person’s own token").check();
+  await press(page, "Add server");
+  await press(page, "Your accounts");
+  await press(row(page, "notes"), "Connect");
+  await fill(page, { token: "my-own-token" });
+  await press(page, "Connect");
+
+  expect((await rpcClient(patchbay.admin).call("notes__echo", { text: "mine" })).text).toBe("mine");
+});
+
 test("a tool is renamed, re-described, reviewed and hidden", async () => {
   const server = await addServer(patchbay, { name: "curated" });
   const listed = async () => (await rpcClient(patchbay.admin).request("tools/list")).result.tools;

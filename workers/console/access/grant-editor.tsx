@@ -3,11 +3,17 @@ import { formatGrant, parseGrant, type WrittenGrant } from "../../../core/access
 import { PATCHBAY } from "../../../core/calls/caller.ts";
 import { type HeldServer, listHeldTools } from "../../../core/gateway/held-tools.ts";
 import { Badge, Notice } from "../ui/feedback.tsx";
+import { countOf } from "../ui/figures.tsx";
 import { useForm } from "../ui/form.tsx";
 import { ask, useVisit, type Visit } from "../visit.ts";
 import { gives, mergedGrant, shortestGrants } from "./shortest-grants.ts";
 
 const rankOf = (group: string): number => ["write", "read"].indexOf(group);
+
+const tickedIn = (form: FormData): string[] => form.getAll("grants").map(String).filter(Boolean);
+
+const isOn = (servers: HeldServer[], text: string): boolean =>
+  servers.some(({ name }) => name === parseGrant(text).server);
 
 interface BoxProps {
   label: Child;
@@ -49,12 +55,16 @@ function ServerGrant({ server, held }: { server: HeldServer; held: string[] }) {
   const unlisted = grant.tools.filter((name) => !server.tools.some((tool) => tool.name === name));
   const given = server.tools.filter((tool) => gives(grant, tool)).length;
   return (
-    <details class="grant" open={grant.group === null && grant.tools.length > 0}>
+    <details class="grant" open={grant.tools.length > 0 || (grant.group !== null && given === 0)}>
       <summary>
         {server.name}
-        <span class="muted">
-          <span data-count>{given}</span> / {server.tools.length} tools
-        </span>
+        {server.tools.length > 0 ? (
+          <span class="muted">
+            <span data-count>{given}</span> / {countOf(server.tools.length, "tool")}
+          </span>
+        ) : (
+          <span class="muted">Tools not known yet</span>
+        )}
       </summary>
       <div class="stack">
         {server.group === "write" && (
@@ -66,8 +76,8 @@ function ServerGrant({ server, held }: { server: HeldServer; held: string[] }) {
             covers="read write"
           />
         )}
-        {server.group && !groups.some(([group]) => group === "read") && grant.group === "read" && (
-          <Box label="Its read-only tools, once it has some" grant={only("read")} checked />
+        {server.group && !groups.some(([group]) => group === "read") && (
+          <Box label="Read tools, once it lists some" grant={only("read")} checked={grant.group === "read"} />
         )}
         {groups.map(([group, tools]) => (
           <fieldset>
@@ -113,17 +123,19 @@ function ServerGrant({ server, held }: { server: HeldServer; held: string[] }) {
 export async function GrantEditor({ held = [], withOwnTools }: { held?: string[]; withOwnTools?: boolean }) {
   const { posted, errors } = useForm();
   const { servers } = await ask(useVisit(), listHeldTools);
-  const ticked = posted?.getAll("grants").map(String).filter(Boolean) ?? held;
+  const ticked = posted ? tickedIn(posted) : held;
   const offered = servers.filter(
     ({ name, tools }) => name !== PATCHBAY.name || (withOwnTools && tools.length > 0),
   );
-  const lost = held.filter((text) => !servers.some(({ name }) => name === parseGrant(text).server));
+  const lost = held.filter((text) => !isOn(servers, text));
   return (
     <fieldset class="field">
       <legend>Tools</legend>
       <input type="hidden" name="grants" value="" />
       {lost.length > 0 && (
-        <Notice tone="warn">Saving drops the grants on disabled servers: {lost.join(", ")}.</Notice>
+        <Notice tone="warn">
+          Changing the tools drops the grants on disabled servers: {lost.join(", ")}.
+        </Notice>
       )}
       <div class="grants">
         {offered.map((server) => (
@@ -139,7 +151,22 @@ export async function GrantEditor({ held = [], withOwnTools }: { held?: string[]
 /** What a posted editor amounts to. */
 export async function grantsOf(visit: Visit, form: FormData): Promise<string[]> {
   const { servers } = await ask(visit, listHeldTools);
-  return shortestGrants(form.getAll("grants").map(String).filter(Boolean), servers);
+  return shortestGrants(tickedIn(form), servers);
+}
+
+/** The same, unless the editor was left alone: saving someone's name must not rewrite their grants. */
+export async function changedGrants(
+  visit: Visit,
+  form: FormData,
+  held: string[],
+): Promise<{ grants?: string[] }> {
+  const { servers } = await ask(visit, listHeldTools);
+  const grants = shortestGrants(tickedIn(form), servers);
+  const shown = shortestGrants(
+    held.filter((text) => isOn(servers, text)),
+    servers,
+  );
+  return grants.toSorted().join() === shown.toSorted().join() ? {} : { grants };
 }
 
 export function Grants({ grants, none = "Nothing yet" }: { grants: string[]; none?: string }) {

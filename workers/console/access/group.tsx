@@ -38,7 +38,7 @@ async function Members({ group, home }: { group: Group; home: string }) {
   return (
     <Card title="Members" lead={members.length === 0 && "Nobody is in this group yet."}>
       {members.map((person) => (
-        <div class="card-header">
+        <div class="row spread">
           <a href={path`/people/${person.id}`}>{nameOf(person)}</a>
           <Action action={home + path`/members/${person.id}/remove`} label="Take out" look="small" />
         </div>

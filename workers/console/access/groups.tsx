@@ -3,6 +3,7 @@ import {
   addGroupMember,
   createGroup,
   editGroup,
+  getGroup,
   listGroups,
   removeGroup,
   removeGroupMember,
@@ -13,7 +14,7 @@ import { AddLink } from "../ui/links.tsx";
 import { Page } from "../ui/page.tsx";
 import { type Column, Paging, Table } from "../ui/table.tsx";
 import { ask, type Console, path, type Section } from "../visit.ts";
-import { Grants, grantsOf } from "./grant-editor.tsx";
+import { changedGrants, Grants, grantsOf } from "./grant-editor.tsx";
 import { type Group, groupPage, newGroup } from "./group.tsx";
 
 const COLUMNS: Column<Group>[] = [
@@ -53,12 +54,21 @@ const groupList: View = async (visit) => {
   );
 };
 
-const save = (operation: typeof createGroup | typeof editGroup, view: View) =>
-  submit(view, async (visit, form) => {
-    const input = { ...inputOf(visit, operation, form), grants: await grantsOf(visit, form) };
-    const { id, name } = await ask(visit, operation, input);
-    return goTo(visit, path`/groups/${id}`, `Saved ${name}.`);
+const create = submit(newGroup, async (visit, form) => {
+  const input = { ...inputOf(visit, createGroup, form), grants: await grantsOf(visit, form) };
+  const { id, name } = await ask(visit, createGroup, input);
+  return goTo(visit, path`/groups/${id}`, `Created ${name}. Now add its members.`);
+});
+
+const save = submit(groupPage, async (visit, form) => {
+  const before = await ask(visit, getGroup, visit.req.param());
+  const { grants: _, ...changes } = inputOf(visit, editGroup, form);
+  const { name } = await ask(visit, editGroup, {
+    ...changes,
+    ...(await changedGrants(visit, form, before.grants)),
   });
+  return goTo(visit, "/groups", `Saved ${name}.`);
+});
 
 export const groups: Section = {
   label: "Groups",
@@ -69,9 +79,9 @@ export const groups: Section = {
   routes: new Hono<Console>()
     .get("/", show(groupList))
     .get("/_new", show(newGroup))
-    .post("/_new", save(createGroup, newGroup))
+    .post("/_new", create)
     .get("/:group_id", show(groupPage))
-    .post("/:group_id", save(editGroup, groupPage))
+    .post("/:group_id", save)
     .post(
       "/:group_id/remove",
       submitTo(removeGroup, groupPage, () => ["/groups", "Removed the group."]),

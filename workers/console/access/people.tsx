@@ -9,7 +9,7 @@ import { AddLink } from "../ui/links.tsx";
 import { Page } from "../ui/page.tsx";
 import { type Column, Paging, Table } from "../ui/table.tsx";
 import { ask, type Console, path, type Section } from "../visit.ts";
-import { Grants, grantsOf } from "./grant-editor.tsx";
+import { changedGrants, Grants, grantsOf } from "./grant-editor.tsx";
 import { invitationForm, nameOf, type Person, personPage } from "./person.tsx";
 
 const COLUMNS: Column<Person>[] = [
@@ -67,14 +67,14 @@ const invite = submit(invitationForm, async (visit, form) => {
 
 const save = submit(personPage, async (visit, form) => {
   const before = await ask(visit, getUser, visit.req.param());
-  const { groups, ...changes } = inputOf(visit, editUser, form);
+  const { groups, grants: _, ...changes } = inputOf(visit, editUser, form);
   // Setting the groups pins them, so those that single sign-on gave are sent only with a change.
   const regrouped =
     Array.isArray(groups) && new Set(groups).symmetricDifference(new Set(before.groups)).size > 0;
   const person = await ask(visit, editUser, {
     ...changes,
     ...(regrouped && { groups }),
-    grants: await grantsOf(visit, form),
+    ...(await changedGrants(visit, form, before.grants)),
   });
   return goTo(visit, "/people", `Saved ${nameOf(person)}.`);
 });

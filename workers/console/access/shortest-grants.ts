@@ -8,7 +8,7 @@ export function mergedGrant(server: string, texts: string[]): WrittenGrant {
   return { server, group: group ?? null, tools: [...new Set(grants.flatMap(({ tools }) => tools))] };
 }
 
-export const inGroup = (group: WrittenGrant["group"], tool: HeldTool): boolean =>
+const inGroup = (group: WrittenGrant["group"], tool: HeldTool): boolean =>
   tool.group === group || (group === "write" && tool.group === "read");
 
 export const gives = (grant: WrittenGrant, tool: HeldTool): boolean =>
@@ -23,7 +23,7 @@ function shorten(chosen: WrittenGrant, { group: grantable, tools }: HeldServer):
       tools.every((tool) => !inGroup(group, tool) || gives(chosen, tool)));
   const group = (["write", "read"] as const).find(fills) ?? null;
   const covered = new Set(tools.filter((tool) => inGroup(group, tool)).map(({ name }) => name));
-  return { ...chosen, group, tools: chosen.tools.filter((name) => !covered.has(name)) };
+  return { ...chosen, group, tools: chosen.tools.filter((name) => !covered.has(name)).sort() };
 }
 
 /** One grant for each server, in the shortest form that gives what `texts` give today. */

@@ -52,7 +52,7 @@ function settleGrant(grant, changed) {
     box.checked = all && (box.checked || covered.some(({ dataset }) => dataset.group === filled));
     box.indeterminate = !box.checked && covered.some(({ checked }) => checked);
   }
-  grant.querySelector("[data-count]").textContent = tools.filter(({ checked }) => checked).length;
+  grant.querySelector("[data-count]")?.replaceChildren(tools.filter(({ checked }) => checked).length);
 }
 
 for (const grant of document.querySelectorAll(".grant")) {

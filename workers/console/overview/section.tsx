@@ -78,7 +78,7 @@ const overviewPage: View = async (visit) => {
     >
       <Checklist called={calls.length > 0} />
       <Charts series={series} />
-      <div class="card-header">
+      <div class="row spread">
         <h2>Latest calls</h2>
         <a href={FEED}>All calls</a>
       </div>

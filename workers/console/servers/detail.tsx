@@ -142,7 +142,9 @@ export const serverDetail: View = async (visit) => {
         columns={toolColumns(server)}
         empty={
           <Empty icon="terminal" title="No tools yet">
-            They appear once the server answers and lists some. Patchbay asks again every five minutes.
+            {connection?.status === "not_connected"
+              ? "They appear once an account is connected."
+              : "They appear once the server answers and lists some. Patchbay asks again every five minutes."}
           </Empty>
         }
       />

@@ -42,7 +42,7 @@ export function ArgumentFields({ inputSchema }: { inputSchema: unknown }) {
       hint: hint.filter(Boolean).join(" "),
     };
     if (kind === "number") return <Field {...labelled} required={required} inputmode="decimal" />;
-    if (kind === "text") return <TextArea {...labelled} required={required} rows={1} />;
+    if (kind === "text") return <TextArea {...labelled} required={required} rows={1} class="growing" />;
     if (kind === "json") return <TextArea {...labelled} required={required} class="mono" />;
     const options = asList(schema.enum ?? [true, false]).map(
       (value) => [JSON.stringify(value), typeof value === "string" ? value : JSON.stringify(value)] as const,
@@ -55,23 +55,23 @@ export function ArgumentFields({ inputSchema }: { inputSchema: unknown }) {
   );
 }
 
-function jsonIn(field: string, text: string, problem: string): unknown {
+function jsonIn(field: string, text: string, isNumber = false): unknown {
   try {
-    return parseJson(text);
+    return isNumber ? JSON.rawJSON(text.trim()) : parseJson(text);
   } catch {
-    throw invalidField(field, problem);
+    throw invalidField(field, isNumber ? "Must be a number" : "Must be valid JSON");
   }
 }
 
 /** Checks the syntax only: what the values may be is the server's to say. */
 export function readArguments(inputSchema: unknown, form: FormData): unknown {
   const others = String(form.get(OTHERS) ?? "").trim();
-  if (others) return jsonIn(OTHERS, others, "Must be valid JSON");
+  if (others) return jsonIn(OTHERS, others);
   const entries = argumentsOf(inputSchema).flatMap(({ name, field, kind }) => {
     const text = String(form.get(field) ?? "").replaceAll("\r\n", "\n");
     if (!text) return [];
-    const problem = kind === "number" ? "Must be a number" : "Must be valid JSON";
-    return [[name, kind === "text" ? text : jsonIn(field, text, problem)]];
+
+    return [[name, kind === "text" ? text : jsonIn(field, text, kind === "number")]];
   });
   return Object.fromEntries(entries);
 }

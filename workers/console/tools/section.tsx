@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import { PATCHBAY } from "../../../core/calls/caller.ts";
 import { type HeldTool, listHeldTools } from "../../../core/gateway/held-tools.ts";
 import { show, type View } from "../handlers.ts";
 import { Badge, Empty } from "../ui/feedback.tsx";
@@ -29,7 +30,11 @@ const COLUMNS: Column<HeldTool & { server: string }>[] = [
 const toolList: View = async (visit) => {
   const { search = "", server } = visit.req.query();
   const { servers } = await ask(visit, listHeldTools);
-  const held = servers.flatMap(({ name, tools }) => tools.map((tool) => ({ ...tool, server: name })));
+  // Patchbay's own tools are many, and the team's are what people come for.
+  const ordered = servers.toSorted(
+    (a, b) => Number(a.name === PATCHBAY.name) - Number(b.name === PATCHBAY.name),
+  );
+  const held = ordered.flatMap(({ name, tools }) => tools.map((tool) => ({ ...tool, server: name })));
   const found = held.filter(
     (tool) =>
       (!server || tool.server === server) &&

@@ -57,12 +57,12 @@ export async function tryPage(visit: Visit, posted?: FormData, result?: Child) {
       narrow
     >
       <Card title="Try it" lead="This is a real call, made as you, and it goes in the audit.">
-        <Form action={path`/tools/${name}`} posted={posted}>
+        <Form action={path`/tools/${name}#result`} posted={posted}>
           <ArgumentFields inputSchema={input_schema} />
           <Submit label="Call tool" />
         </Form>
       </Card>
-      {result}
+      <div id="result">{result}</div>
     </Page>
   );
 }

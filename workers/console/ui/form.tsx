@@ -21,7 +21,7 @@ const idOf = (action: string): string => action.replace(/[^\w-]/g, "_");
 
 function useRejection(action: string): Rejection | undefined {
   const visit = useVisit();
-  return new URL(visit.req.url).pathname === action.split("?")[0] ? visit.var.rejection : undefined;
+  return new URL(visit.req.url).pathname === action.split(/[?#]/)[0] ? visit.var.rejection : undefined;
 }
 
 interface FormProps {
