@@ -21,7 +21,7 @@ function accountAt({ req, var: { context } }: Visit) {
   if (workspace === current) return perform(context, getConnection, { name });
   throw new Failure(
     "not_found",
-    `This link is for another workspace than "${current}", where you are signed in. Switch to it, then open the link again.`,
+    `This link is for the workspace "${workspace}", and you are signed in to "${current}". Switch at /sign-in/workspace, then open the link again.`,
   );
 }
 
