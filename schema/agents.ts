@@ -45,12 +45,24 @@ export const agents = sqliteTable(
     timeoutSeconds: integer("timeout_seconds").notNull().default(3600),
     maxSteps: integer("max_steps").notNull().default(50),
     maxCostUsd: real("max_cost_usd"),
+    /** Whether it has a `chat_with_<slug>` tool of its own. */
+    mcpExposed: integer("mcp_exposed", { mode: "boolean" }).notNull().default(false),
+    /** Whether its connector key and keyless sign-in reach it. */
+    connector: integer("connector", { mode: "boolean" }).notNull().default(false),
+    /** The skills that those may run. Null means all that are user-invocable. */
+    playbooks: text("playbooks", { mode: "json" }).$type<string[]>(),
+    /** When an ephemeral agent ends, and how many executions it may take until then. */
+    expiresAt: integer("expires_at"),
+    maxExecutions: integer("max_executions"),
     createdAt: integer("created_at").notNull(),
     deletedAt: integer("deleted_at"),
   },
   (table) => [
     uniqueIndex("agents_name").on(table.workspaceId, table.name).where(sql`deleted_at is null`),
     index("agents_owner").on(table.ownerId),
+    uniqueIndex("agents_system").on(table.workspaceId).where(sql`system = 1`),
+    index("agents_deleted").on(table.deletedAt).where(sql`deleted_at is not null`),
+    index("agents_ephemeral").on(table.expiresAt).where(sql`expires_at is not null`),
   ],
 );
 
@@ -82,4 +94,21 @@ export const agentShares = sqliteTable(
     primaryKey({ columns: [table.agentId, table.email] }),
     index("agent_shares_email").on(table.email),
   ],
+);
+
+/** An agent has at most one key with which a program acts as it, and one with which others use its connector. */
+export const agentKeys = sqliteTable(
+  "agent_keys",
+  {
+    id: text("id").primaryKey(),
+    workspaceId: workspaceId(),
+    agentId: agentId(),
+    kind: text("kind", { enum: ["agent", "connector"] }).notNull(),
+    digest: text("digest").notNull().unique(),
+    prefix: text("prefix").notNull(),
+    createdAt: integer("created_at").notNull(),
+    expiresAt: integer("expires_at"),
+    lastUsedAt: integer("last_used_at"),
+  },
+  (table) => [uniqueIndex("agent_keys_kind").on(table.agentId, table.kind)],
 );

@@ -8,7 +8,7 @@ import { Failure, invalidField } from "../failure.ts";
 import { newId } from "../ids.ts";
 import { type Agent, named } from "./agent.ts";
 import { agentDescriber, agentView } from "./describe.ts";
-import { managedAgent, usableAgent, usableBy } from "./reach.ts";
+import { byName, managedAgent, usableAgent, usableBy } from "./reach.ts";
 import { adoptRuntime, runtimeOf } from "./runtime-settings.ts";
 import { agentName, agentSettings, columnsOf } from "./settings.ts";
 
@@ -90,7 +90,7 @@ export const getAgent = operation({
   tool: true,
   input: z.object({ name: z.string() }),
   output: agentView,
-  target: usableAgent,
+  target: byName(usableAgent),
   handler: async (context, _input, agent) => (await agentDescriber(context))(agent),
 });
 
@@ -100,11 +100,11 @@ export const setAgentSettings = operation({
     "Change the settings that are given. A grant taken away is lost at once, even to executions under way.",
   access: "member",
   group: "write",
-  route: "PUT /api/agents/:name/settings",
-  input: z.object({ name: z.string(), ...agentSettings.shape }),
+  route: "PUT /api/agents/:agent_name/settings",
+  input: z.object({ agent_name: z.string(), ...agentSettings.shape }),
   output: agentView,
   target: managedAgent,
-  async handler(context, { name, ...settings }, agent) {
+  async handler(context, { agent_name, ...settings }, agent) {
     const changed = Object.keys(settings);
     if (changed.length === 0) throw new Failure("invalid_input", "Give at least one field to change.");
     const use = adoptRuntime(context, settings.runtime);
@@ -113,7 +113,7 @@ export const setAgentSettings = operation({
       guards: use.guards,
       writes: [update.returning(), ...use.writes],
       ...(settings.grants && { outdates: "access", revokes: true }),
-      event: { action: "agent.edited", target: name, details: { changed, grants: settings.grants } },
+      event: { action: "agent.edited", target: agent_name, details: { changed, grants: settings.grants } },
     });
     return (await agentDescriber(context))(saved);
   },

@@ -7,9 +7,14 @@ import type { Context } from "../calls/context.ts";
 import { Failure, invalidField } from "../failure.ts";
 import { type Agent, living, named } from "./agent.ts";
 
-/** Tools differ in what they call the agent. Where it is optional, an agent means itself. */
-type Naming = { agent_name?: string | undefined; name?: string | undefined };
-type Rule = (context: Context, input: Naming) => Promise<Agent>;
+/** Where `agent_name` is optional, an agent means itself. */
+type Rule = (context: Context, input: { agent_name?: string | undefined }) => Promise<Agent>;
+
+/** A rule for the tools whose `name` is the agent's. In others it is a schedule's or a skill's. */
+export const byName =
+  (rule: Rule) =>
+  (context: Context, { name }: { name: string }): Promise<Agent> =>
+    rule(context, { agent_name: name });
 
 const denied = (reason: string): Failure => new Failure("access_denied", reason);
 
@@ -34,7 +39,7 @@ export function runs(caller: Caller, agent: Agent): boolean {
 /** The answer is the same whether or not the agent exists. */
 function reaching(refusal: (caller: string, target: string) => string): Rule {
   return async ({ store, caller }, input) => {
-    const name = input.agent_name ?? input.name ?? caller.agent?.name;
+    const name = input.agent_name ?? caller.agent?.name;
     if (name === undefined) throw invalidField("agent_name", "Required, unless the caller is an agent");
     const agent = await store.select(agents, sql`${named(name)} and ${usableBy(caller)}`).get();
     if (agent) return agent;
@@ -62,6 +67,6 @@ export const managedAgent: Rule = async (context, input) => {
 /** For what an agent may also do to itself, such as setting a reminder. */
 export const managedOrOwnAgent: Rule = (context, input) => {
   const itself = context.caller.agent?.name;
-  const isItself = itself !== undefined && (input.agent_name ?? input.name ?? itself) === itself;
+  const isItself = itself !== undefined && (input.agent_name ?? itself) === itself;
   return (isItself ? usableAgent : managedAgent)(context, input);
 };

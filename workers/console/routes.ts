@@ -1,6 +1,7 @@
 import { Hono, type MiddlewareHandler } from "hono";
 import { groups } from "./access/groups.tsx";
 import { people } from "./access/people.tsx";
+import { agents } from "./agents/section.ts";
 import { calls } from "./audit/calls.tsx";
 import { log } from "./audit/log.tsx";
 import { statistics } from "./audit/statistics.tsx";
@@ -23,6 +24,7 @@ const SECTIONS: Section[] = [
   overview,
   servers,
   tools,
+  agents,
   setUp,
   accounts,
   people,

@@ -74,6 +74,22 @@ CREATE TABLE `workspaces` (
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `workspaces_name_unique` ON `workspaces` (`name`);--> statement-breakpoint
+CREATE TABLE `agent_keys` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`agent_id` text NOT NULL,
+	`kind` text NOT NULL,
+	`digest` text NOT NULL,
+	`prefix` text NOT NULL,
+	`created_at` integer NOT NULL,
+	`expires_at` integer,
+	`last_used_at` integer,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `agent_keys_digest_unique` ON `agent_keys` (`digest`);--> statement-breakpoint
+CREATE UNIQUE INDEX `agent_keys_kind` ON `agent_keys` (`agent_id`,`kind`);--> statement-breakpoint
 CREATE TABLE `agent_permissions` (
 	`workspace_id` text NOT NULL,
 	`agent_id` text NOT NULL,
@@ -114,6 +130,11 @@ CREATE TABLE `agents` (
 	`timeout_seconds` integer DEFAULT 3600 NOT NULL,
 	`max_steps` integer DEFAULT 50 NOT NULL,
 	`max_cost_usd` real,
+	`mcp_exposed` integer DEFAULT false NOT NULL,
+	`connector` integer DEFAULT false NOT NULL,
+	`playbooks` text,
+	`expires_at` integer,
+	`max_executions` integer,
 	`created_at` integer NOT NULL,
 	`deleted_at` integer,
 	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
@@ -122,6 +143,9 @@ CREATE TABLE `agents` (
 --> statement-breakpoint
 CREATE UNIQUE INDEX `agents_name` ON `agents` (`workspace_id`,`name`) WHERE deleted_at is null;--> statement-breakpoint
 CREATE INDEX `agents_owner` ON `agents` (`owner_id`);--> statement-breakpoint
+CREATE UNIQUE INDEX `agents_system` ON `agents` (`workspace_id`) WHERE system = 1;--> statement-breakpoint
+CREATE INDEX `agents_deleted` ON `agents` (`deleted_at`) WHERE deleted_at is not null;--> statement-breakpoint
+CREATE INDEX `agents_ephemeral` ON `agents` (`expires_at`) WHERE expires_at is not null;--> statement-breakpoint
 CREATE TABLE `connection_flows` (
 	`digest` text PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,

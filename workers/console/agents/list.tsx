@@ -1,0 +1,48 @@
+import { listAgents } from "../../../core/agents/operations.ts";
+import { Grants } from "../access/grant-editor.tsx";
+import type { View } from "../handlers.ts";
+import { Empty } from "../ui/feedback.tsx";
+import { When } from "../ui/figures.tsx";
+import { AddLink } from "../ui/links.tsx";
+import { Page } from "../ui/page.tsx";
+import { type Column, Paging, Table } from "../ui/table.tsx";
+import { ask } from "../visit.ts";
+import { type Agent, AgentStatus, homeOf } from "./frame.tsx";
+
+const COLUMNS: Column<Agent>[] = [
+  {
+    label: "Agent",
+    cell: ({ name, description }) => (
+      <>
+        <a href={homeOf(name)}>{name}</a>
+        <small class="clamp">{description}</small>
+      </>
+    ),
+  },
+  { label: "Status", cell: (agent) => <AgentStatus agent={agent} /> },
+  { label: "Grants", cell: ({ grants }) => (grants ? <Grants grants={grants} /> : "Shared with you") },
+  { label: "Created", cell: ({ created }) => <When at={created} /> },
+];
+
+export const agentList: View = async (visit) => {
+  const { agents, next_cursor } = await ask(visit, listAgents, { cursor: visit.req.query("cursor") });
+  const add = <AddLink href="/agents/_new" label="New agent" />;
+  return (
+    <Page
+      title="Agents"
+      lead="Each works with the tools that it is granted, for those who may use it."
+      actions={agents.length > 0 && add}
+    >
+      <Table
+        rows={agents}
+        columns={COLUMNS}
+        empty={
+          <Empty icon="bolt" title="No agents yet" action={add}>
+            An agent is a model with instructions and tools. Give it work from any MCP client.
+          </Empty>
+        }
+      />
+      <Paging path="/agents" next={next_cursor} />
+    </Page>
+  );
+};

@@ -1,0 +1,33 @@
+import { createAgent } from "../../../core/agents/operations.ts";
+import { GrantEditor, grantsOf } from "../access/grant-editor.tsx";
+import { goTo, inputOf, submit, type View } from "../handlers.ts";
+import { Field, TextArea } from "../ui/fields.tsx";
+import { Form, Submit } from "../ui/form.tsx";
+import { Card, Page } from "../ui/page.tsx";
+import { ask } from "../visit.ts";
+import { AGENTS, homeOf } from "./frame.tsx";
+import { ModelFields, runtimeIn } from "./model-fields.tsx";
+
+export const agentForm: View = () => (
+  <Page title="New agent" parent={AGENTS} narrow>
+    <Card>
+      <Form action="/agents/_new">
+        <Field name="name" label="Name" required placeholder="triage" />
+        <Field name="description" label="Description" placeholder="Optional" />
+        <TextArea name="instructions" label="Instructions" rows={6} hint="What it is for, and how to work." />
+        <ModelFields none="The workspace’s default" />
+        <GrantEditor />
+        <Submit label="Create agent" cancel="/agents" />
+      </Form>
+    </Card>
+  </Page>
+);
+
+export const makeAgent = submit(agentForm, async (visit, form) => {
+  const { name } = await ask(visit, createAgent, {
+    ...inputOf(visit, createAgent, form),
+    runtime: runtimeIn(form),
+    grants: await grantsOf(visit, form),
+  });
+  return goTo(visit, homeOf(name), `Created ${name}.`);
+});

@@ -1,0 +1,21 @@
+import { Hono } from "hono";
+import { show } from "../handlers.ts";
+import type { Console, Section } from "../visit.ts";
+import { AGENTS } from "./frame.tsx";
+import { grants } from "./grants.tsx";
+import { agentList } from "./list.tsx";
+import { agentForm, makeAgent } from "./new-agent.tsx";
+import { overview } from "./overview.tsx";
+import { settings } from "./settings.tsx";
+
+export const agents: Section = {
+  ...AGENTS,
+  icon: "bolt",
+  routes: new Hono<Console>()
+    .get("/", show(agentList))
+    .get("/_new", show(agentForm))
+    .post("/_new", makeAgent)
+    .get("/:agent_name", show(overview))
+    .route("/:agent_name/grants", grants)
+    .route("/:agent_name/settings", settings),
+};

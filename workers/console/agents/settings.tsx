@@ -1,0 +1,70 @@
+import { isDeepStrictEqual } from "node:util";
+import { Hono } from "hono";
+import { setAgentSettings } from "../../../core/agents/operations.ts";
+import { goTo, inputOf, show, submit, type View } from "../handlers.ts";
+import { Checkbox, Field, TextArea } from "../ui/fields.tsx";
+import { Form, Submit } from "../ui/form.tsx";
+import { Card } from "../ui/page.tsx";
+import { ask, type Console } from "../visit.ts";
+import { type Agent, AgentPage, homeOf, visitedAgent } from "./frame.tsx";
+import { ModelFields, runtimeIn } from "./model-fields.tsx";
+
+function Limits({ agent }: { agent: Agent }) {
+  return (
+    <div class="columns">
+      <Field name="max_parallel" label="Executions at once" type="number" value={agent.max_parallel} />
+      <Field
+        name="timeout_seconds"
+        label="Seconds an execution"
+        type="number"
+        value={agent.timeout_seconds}
+      />
+      <Field name="max_steps" label="Steps an execution" type="number" value={agent.max_steps} />
+      <Field
+        name="max_cost_usd"
+        label="US dollars an execution"
+        inputmode="decimal"
+        placeholder="No limit"
+        value={agent.max_cost_usd}
+      />
+    </div>
+  );
+}
+
+const page: View = async (visit) => {
+  const agent = await visitedAgent(visit);
+  return (
+    <AgentPage agent={agent}>
+      <Card title="Settings">
+        <Form action={`${homeOf(agent.name)}/settings`}>
+          <Field name="description" label="Description" placeholder="Optional" value={agent.description} />
+          <TextArea name="instructions" label="Instructions" rows={8} value={agent.instructions} />
+          <ModelFields runtime={agent.runtime} none="The workspace’s default" />
+          <Limits agent={agent} />
+          <Checkbox
+            name="autonomy"
+            label="Autonomy"
+            hint="Schedules, reminders and events may start it."
+            checked={agent.autonomy}
+          />
+          <Submit label="Save" />
+        </Form>
+      </Card>
+    </AgentPage>
+  );
+};
+
+const save = submit(page, async (visit, form) => {
+  const before = (await visitedAgent(visit)).runtime;
+  const runtime = runtimeIn(form, before);
+  const input = inputOf(visit, setAgentSettings, form);
+  await ask(visit, setAgentSettings, {
+    ...input,
+    instructions: input.instructions ?? "",
+    // A member may keep a model that only an admin could have set.
+    runtime: isDeepStrictEqual(runtime, before) ? undefined : runtime,
+  });
+  return goTo(visit, visit.req.path, "Saved the settings.");
+});
+
+export const settings = new Hono<Console>().get("/", show(page)).post("/", save);
