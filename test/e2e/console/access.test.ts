@@ -124,6 +124,20 @@ test("a key is shown once, with each client's set-up, and works until it is revo
   expect((await list()).status).toBe(401);
 });
 
+test("a key for monitoring reads and expires as chosen", async () => {
+  await page.goto("/keys/_new");
+  await fill(page, { Name: "Monitor" });
+  await page.getByLabel("Expires").selectOption("In 7 days");
+  await page.getByLabel("Read the REST API").check();
+  await press(page, "Create key");
+  const monitor = actorOn(patchbay, await copied("the key"));
+
+  expect((await monitor.get("/api/servers")).status).toBe(200);
+  expect((await monitor.post("/api/groups", { name: "Nope" })).status).toBe(403);
+  await page.reload();
+  expect(await row(page, "Monitor").innerText()).toMatch(/REST, read-only.*Expires in 7 days/s);
+});
+
 test("the address in the settings is the one that the snippets give, quoted for the shell", async () => {
   await page.goto("/settings");
   await fill(page, { Address: "https://proxy.example.com/" });

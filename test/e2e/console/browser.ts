@@ -66,6 +66,7 @@ export async function signInByCode(patchbay: Patchbay, page: Page, email: string
   const seen = patchbay.logs.length;
   await fill(page, { "Email address": email });
   await press(page, "Send me a code");
+  expect(await violations(page)).toEqual([]);
   const code = await vi.waitUntil(
     () =>
       patchbay.logs

@@ -1,11 +1,12 @@
 import { UnauthorizedError } from "@modelcontextprotocol/sdk/client/auth.js";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { expect, test } from "vitest";
+import type { Page } from "playwright-core";
+import { beforeAll, expect, test } from "vitest";
 import { serve } from "../../support/http/serve.ts";
 import { auditedCalls } from "../../support/make.ts";
 import { atEnd } from "../support/cleanup.ts";
-import { startPatchbay } from "../support/patchbay.ts";
+import { type Patchbay, startPatchbay } from "../support/patchbay.ts";
 import {
   adminWindow,
   confirm,
@@ -21,33 +22,55 @@ import { startOAuthServer } from "./team.ts";
 
 const COLLEAGUE = "colleague@example.com";
 
-/** What a desktop client lends the SDK: storage, a loopback address to come back to, and a way to open the browser. */
-function desktopApp(redirectUrl: string, openBrowser: (url: URL) => Promise<unknown>) {
+let patchbay: Patchbay;
+
+beforeAll(async () => {
+  patchbay = await startPatchbay({ isolates: 2 });
+  // Each isolate has a port of its own here, where a deployment has one address.
+  await patchbay.restart({ settings: { PUBLIC_URL: patchbay.url } });
+});
+
+/** The official client as a desktop app runs it: it opens the browser, and listens on loopback for the answer. */
+async function signInFromApp(name: string, url: string, browser: Page, signIn = async () => {}) {
+  const callback = await serve(() => new Response("You can close this window."));
+  atEnd(() => callback.stop());
+  const redirectUrl = `${callback.url}/callback`;
   const kept = new Map();
   const keep = (name: string) => (value: unknown) => void kept.set(name, value);
-  return {
+  const authProvider = {
     redirectUrl,
-    clientMetadata: {
-      client_name: "Desktop app",
-      redirect_uris: [redirectUrl],
-      token_endpoint_auth_method: "none",
-    },
+    clientMetadata: { client_name: name, redirect_uris: [redirectUrl], token_endpoint_auth_method: "none" },
     clientInformation: () => kept.get("client"),
     saveClientInformation: keep("client"),
     tokens: () => kept.get("tokens"),
     saveTokens: keep("tokens"),
     codeVerifier: () => kept.get("verifier"),
     saveCodeVerifier: keep("verifier"),
-    redirectToAuthorization: openBrowser,
+    invalidateCredentials: () => void kept.delete("tokens"),
+    redirectToAuthorization: (page: URL) => browser.goto(page.href),
   };
+  const transport = () =>
+    new StreamableHTTPClientTransport(new URL(url), { authProvider, fetch: patchbay.fetch });
+  const newClient = () => new Client({ name, version: "1.0.0" });
+
+  const unauthorized = transport();
+  await expect(newClient().connect(unauthorized)).rejects.toThrow(UnauthorizedError);
+  await signIn();
+  expect(await mainText(browser)).toContain(`Connect ${name}?`);
+  expect(await violations(browser)).toEqual([]);
+  await press(browser, "Approve");
+  await browser.waitForURL(`${redirectUrl}?*`);
+  await unauthorized.finishAuth(new URL(browser.url()).searchParams.get("code"));
+
+  const client = newClient();
+  await client.connect(transport());
+  atEnd(() => client.close());
+  return client;
 }
 
 test("an invited colleague signs in from a client, uses their own account, is named in the audit, and is removed", {
   timeout: 180_000,
 }, async () => {
-  const patchbay = await startPatchbay({ isolates: 2 });
-  // Each isolate has a port of its own here, where a deployment has one address.
-  await patchbay.restart({ settings: { PUBLIC_URL: patchbay.url } });
   const vendor = await startOAuthServer("the colleague's");
 
   // The admin adds a server on which everyone uses their own account, and invites the colleague to it.
@@ -71,22 +94,9 @@ test("an invited colleague signs in from a client, uses their own account, is na
 
   // The colleague gives their client that bare address, and it opens the browser.
   const browser = await openWindow(patchbay);
-  const callback = await serve(() => new Response("You can close this window."));
-  atEnd(() => callback.stop());
-  const authProvider = desktopApp(`${callback.url}/callback`, (url) => browser.goto(url.href));
-  const transport = () =>
-    new StreamableHTTPClientTransport(new URL(mailedUrl()), { authProvider, fetch: patchbay.fetch });
-  const newClient = () => new Client({ name: "desktop-app", version: "1.0.0" });
-  const unauthorized = transport();
-  await expect(newClient().connect(unauthorized)).rejects.toThrow(UnauthorizedError);
-  await signInByCode(patchbay, browser, COLLEAGUE);
-  expect(await mainText(browser)).toContain("Connect Desktop app?");
-  expect(await violations(browser)).toEqual([]);
-  await press(browser, "Approve");
-  await unauthorized.finishAuth(new URL(browser.url()).searchParams.get("code"));
-  const client = newClient();
-  await client.connect(transport());
-  atEnd(() => client.close());
+  const client = await signInFromApp("Desktop app", mailedUrl(), browser, () =>
+    signInByCode(patchbay, browser, COLLEAGUE),
+  );
 
   // They connect their own account, and its tools are theirs to call.
   await browser.goto("/accounts");
@@ -97,8 +107,6 @@ test("an invited colleague signs in from a client, uses their own account, is na
   expect(await whoami()).toMatchObject({ content: [{ text: "Signed in" }] });
   const bearer = vendor.calls()[0].headers.authorization.replace("Bearer ", "");
   expect(vendor.access.get(bearer)).toBe("the colleague's");
-  await press(browser, "Connect a client");
-  expect(await row(browser, "Desktop app").count()).toBe(1);
 
   await auditedCalls(patchbay.admin, { server: "calendar" });
   await press(admin, "Calls");
@@ -107,8 +115,21 @@ test("an invited colleague signs in from a client, uses their own account, is na
   await press(admin, "People");
   await press(admin, COLLEAGUE);
   await confirm(admin, "Remove");
-  await expect(whoami()).rejects.toThrow(/refresh token|Unauthorized/i);
+  await expect(whoami()).rejects.toThrow(UnauthorizedError);
   expect(vendor.calls()).toHaveLength(1);
   await browser.goto("/tools");
   expect(await browser.title()).toBe("Sign in · Patchbay");
+});
+
+test("someone sees the clients that are signed in as them, and disconnects one", async () => {
+  const browser = await adminWindow(patchbay);
+  const client = await signInFromApp("Old laptop", `${patchbay.url}/mcp`, browser);
+  await client.listTools();
+  await browser.goto("/connect");
+  expect(await violations(browser)).toEqual([]);
+
+  await confirm(row(browser, "Old laptop"), "Disconnect");
+
+  expect(await mainText(browser)).toContain("No client is connected");
+  await expect(client.listTools()).rejects.toThrow(UnauthorizedError);
 });

@@ -147,6 +147,12 @@ test("a tool is renamed, re-described, reviewed and hidden", async () => {
   await page.getByLabel("Read-only").check();
   await press(page, "Save");
   expect(await row(page, "create_issue").getByRole("cell").nth(1).innerText()).toBe("read");
+
+  server.tools = [];
+  await press(page, "Sync tools");
+  expect(await mainText(page)).toMatch(/The last sync failed.*curated__read/s);
+  await press(page, "Sync, even to no tools");
+  expect(await page.getByRole("status").innerText()).toBe("Synced 0 tools.");
 });
 
 test("trying a tool sends typed arguments by the gateway's road", async () => {

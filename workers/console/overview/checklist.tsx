@@ -31,7 +31,7 @@ export async function Checklist({ called }: { called: boolean }) {
     },
     { done: called, href: "/tools", label: "Call a tool", hint: "From the client, or from here." },
     {
-      done: users.length > 1,
+      done: users.some(({ id }) => id !== visit.var.context.caller.user.id),
       href: "/people/_new",
       label: "Invite a colleague",
       hint: "And choose their tools.",

@@ -58,12 +58,23 @@ const toolColumns = ({ name, url, enabled }: Detail): Column<Detail["tools"][num
   },
 ];
 
-function Troubles({ server: { health, health_reason, sync_error, warnings = [] } }: { server: Detail }) {
+function Troubles({ server }: { server: Detail }) {
+  const { name, health, health_reason, sync_error, warnings = [] } = server;
   return (
     <>
       {health && health_reason && <Notice tone={HEALTH[health][0]}>{health_reason}</Notice>}
       {sync_error && sync_error !== health_reason && (
-        <Notice tone="warn">The last sync failed, so the tools are those from before. {sync_error}</Notice>
+        <Notice tone="warn">
+          <div class="row spread">
+            <p>The last sync failed, so the tools are those from before. {sync_error}</p>
+            <Action
+              action={path`/servers/${name}/sync`}
+              values={{ accept_empty: "true" }}
+              label="Sync, even to no tools"
+              look="small"
+            />
+          </div>
+        </Notice>
       )}
       {warnings.map((warning) => (
         <Notice tone="warn">{warning}</Notice>
