@@ -1,6 +1,7 @@
 /** Every way in which Patchbay itself can fail a request, with the HTTP status that REST gives it. */
 const STATUS = {
   invalid_input: 400,
+  invalid_request_state: 400,
   unauthenticated: 401,
   access_denied: 403,
   not_found: 404,
@@ -18,6 +19,7 @@ const STATUS = {
   rate_limited: 429,
   /** A server's account has to be connected, or connected again. */
   not_connected: 424,
+  client_cannot_answer: 424,
   cancelled: 499,
   internal: 500,
   upstream_unreachable: 502,
@@ -28,6 +30,7 @@ const STATUS = {
   upstream_rejected: 502,
   upstream_session_expired: 502,
   upstream_invalid: 502,
+  upstream_misconfigured: 502,
   outcome_unknown: 502,
   model_failed: 502,
   execution_failed: 502,

@@ -1,5 +1,6 @@
 import type { Operation } from "./calls/operation.ts";
 import type { CallStart, Verdict } from "./calls/record.ts";
+import type { Switchboard } from "./calls/switchboard.ts";
 import type { ExecutionKeeper } from "./executions/run.ts";
 import type { Mail } from "./mail/send.ts";
 import type { TokenKeeper } from "./oauth-client/tokens.ts";
@@ -26,5 +27,6 @@ export interface Platform extends Storage {
   /** Cloudflare's `send_email` binding, where the deployment has one. */
   email?: { send(mail: Mail & { from: string }): Promise<unknown> };
   tokenKeeper(connectionId: string): TokenKeeper;
+  switchboard(name: string): Switchboard;
   upstreamSession(name: string): SessionKeeper;
 }

@@ -1,32 +1,216 @@
-import { DurableObject } from "cloudflare:workers";
-import type { JsonObject } from "../core/json.ts";
-import { initialize } from "../core/upstream/handshake.ts";
-import type { SessionKeeper } from "../core/upstream/session.ts";
-import { type Link, type Upstream, within } from "../core/upstream/upstream.ts";
+import { asObject, type JsonObject, parseJson } from "../core/json.ts";
+import { passes } from "../core/protocol/log-levels.ts";
+import { RPC } from "../core/protocol/rpc.ts";
+import { mention, newRequestId, request } from "../core/upstream/exchange.ts";
+import { initialize, initializeSse } from "../core/upstream/handshake.ts";
+import { type HeldCall, holdCall } from "../core/upstream/held-call.ts";
+import {
+  type HeldRequest,
+  RECONNECT,
+  type SessionKeeper,
+  type Step,
+  type Terms,
+  UNSOLICITED,
+} from "../core/upstream/session.ts";
+import { getStream, hearStream, streamIn } from "../core/upstream/standalone.ts";
+import { type Link, type Upstream, upstreamFailure, within } from "../core/upstream/upstream.ts";
+import { Switchboard } from "./switchboard.ts";
 
 const HANDSHAKE_MS = 10_000;
 const FORGET_AFTER_MS = 24 * 60 * 60 * 1000;
+/** An open stream keeps the object awake, so it is closed this long after the last call. */
+const LINGER_MS = 15_000;
+/** Over HTTP+SSE, closing the stream ends the session and whatever the server kept in it. */
+const SSE_LINGER_MS = 10 * 60_000;
+/** Some servers send a stream's headers only with its first event. */
+const STREAM_OPENS_MS = 500;
+/** A server may ask for roots during the handshake, just before the call that caused that arrives. */
+const CALL_ARRIVES_MS = 500;
+
+/** The session's GET stream. `status` is what the server answered if it did not open it. */
+interface Standalone {
+  sessionId: string | null;
+  controller: AbortController;
+  ready: Promise<unknown>;
+  status?: number;
+}
 
 /** One caller's session with one server under one credential. It stores the session's id and never the credential. */
-export class UpstreamSession extends DurableObject implements SessionKeeper {
+export class UpstreamSession extends Switchboard implements Omit<SessionKeeper, "fetch"> {
+  readonly #calls = new Map<number, HeldCall>();
   #opening: Promise<Link> | undefined;
+  /** An HTTP+SSE session lasts only as long as its connection, and so is not stored. */
+  #sse: Link | undefined;
+  #standalone: Standalone | undefined;
+  #reopen: (() => void) | undefined;
+  #linger: ReturnType<typeof setTimeout> | undefined;
 
-  async link(upstream: Upstream, capabilities: JsonObject, expired?: Link): Promise<Link> {
+  async link(upstream: Upstream, terms: Terms, expired?: Link): Promise<Link> {
     const { storage } = this.ctx;
     await storage.setAlarm(Date.now() + FORGET_AFTER_MS);
-    const kept = storage.kv.get<Link>("link");
-    if (kept && kept.sessionId !== expired?.sessionId) return kept;
-    this.#opening ??= within(upstream, HANDSHAKE_MS, async ({ signal }) => {
-      const { link } = await initialize(upstream, capabilities, signal);
-      storage.kv.put("link", link);
-      return link;
-    }).finally(() => {
-      this.#opening = undefined;
-    });
-    return this.#opening;
+    let link = terms.sse ? this.#sse : storage.kv.get<Link>("link");
+    if (!link || link.sessionId === expired?.sessionId || link.connection?.isOpen() === false) {
+      this.#opening ??= this.#open(upstream, terms).finally(() => {
+        this.#opening = undefined;
+      });
+      link = await this.#opening;
+    }
+    const asked = storage.kv.get<string>("logLevel");
+    const level = terms.logLevel && !passes(terms.logLevel, asked) ? terms.logLevel : asked;
+    if (level && level !== link.logLevel) await this.#setLevel(upstream, link, level);
+    return { ...link, connection: undefined };
   }
 
-  override async alarm(): Promise<void> {
-    await this.ctx.storage.deleteAll();
+  #open(upstream: Upstream, { capabilities, sse }: Terms): Promise<Link> {
+    return within(upstream, HANDSHAKE_MS, async ({ signal }) => {
+      this.#sse?.connection?.close();
+      const { link } = await (sse ? initializeSse : initialize)(upstream, capabilities, signal);
+      if (link.connection) {
+        link.connection.hear = (message) => this.#dispatch(upstream, link, message);
+        this.#sse = link;
+        this.#rest();
+      } else {
+        this.ctx.storage.kv.put("link", link);
+      }
+      await this.publish(UNSOLICITED, RECONNECT);
+      return link;
+    });
+  }
+
+  async #setLevel(upstream: Upstream, link: Link, level: string): Promise<void> {
+    const { kv } = this.ctx.storage;
+    const signal = AbortSignal.timeout(HANDSHAKE_MS);
+    // The gateway filters as well, so a server that refuses costs the client no more than its quietest messages.
+    const exchange = { id: newRequestId(), method: "logging/setLevel", params: { level }, signal };
+    await request(upstream, link, exchange).catch(() => {});
+    link.logLevel = level;
+    kv.put("logLevel", level);
+    if (kv.get<Link>("link")?.sessionId === link.sessionId) kv.put("link", link);
+  }
+
+  async begin(upstream: Upstream, known: Link, held: HeldRequest): Promise<Step> {
+    const link = known.endpoint ? this.#sse : known;
+    if (link?.sessionId !== known.sessionId) {
+      const { code, message } = upstreamFailure(
+        upstream,
+        "upstream_session_expired",
+        "has closed its stream.",
+      );
+      return { failure: { code, message } };
+    }
+    const call = holdCall(upstream, link, held);
+    this.#calls.set(held.id, call);
+    clearTimeout(this.#linger);
+    const ready = link.connection ? Promise.resolve() : this.#overhear(upstream, link);
+    this.ctx.waitUntil(
+      call.run(ready).finally(() => {
+        this.#calls.delete(held.id);
+        this.#rest();
+      }),
+    );
+    return call.next();
+  }
+
+  async next(id: number): Promise<Step> {
+    const message = "The call was lost in a restart. Its outcome is unknown: check before repeating it.";
+    return this.#calls.get(id)?.next() ?? { failure: { code: "outcome_unknown", message } };
+  }
+
+  async question(id: number, questionId: string, answered: boolean): Promise<string | undefined> {
+    const questions = this.#calls.get(id)?.questions;
+    const question = questions?.get(questionId);
+    if (answered) questions?.delete(questionId);
+    return question;
+  }
+
+  async cancel(id: number, reason: string): Promise<void> {
+    this.#calls.get(id)?.cancel(reason);
+  }
+
+  async overheard(upstream: Upstream, link: Link, message: string): Promise<void> {
+    await this.#dispatch(upstream, link, asObject(parseJson(message)));
+  }
+
+  /** A subscriber that leaves may have been the one with the stream open. */
+  override webSocketClose(socket: WebSocket): void {
+    super.webSocketClose(socket);
+    this.ctx.waitUntil(
+      scheduler.wait(STREAM_OPENS_MS).then(() => {
+        if (this.#standalone?.status === 409) this.#standalone = undefined;
+        if (this.#calls.size > 0) this.#reopen?.();
+        return this.publish(UNSOLICITED, RECONNECT);
+      }),
+    );
+  }
+
+  /** Sees to it that somebody reads the session's stream: a server drops what it sends while nobody does. */
+  #overhear(upstream: Upstream, link: Link): Promise<unknown> {
+    this.#reopen = () => this.#overhear(upstream, link);
+    const known = this.#standalone;
+    const abandoned = known?.status === 409 && this.subscribers().length === 0;
+    if (known?.sessionId === link.sessionId && !abandoned) return known.ready;
+
+    known?.controller.abort();
+    const controller = new AbortController();
+    const opening = getStream(upstream, link, controller.signal).then((response) =>
+      streamIn(upstream, response),
+    );
+    const ready = Promise.race([opening.catch(() => {}), scheduler.wait(STREAM_OPENS_MS)]);
+    const standalone: Standalone = { sessionId: link.sessionId, controller, ready };
+    this.#standalone = standalone;
+    opening
+      .then(async (body) => {
+        if (typeof body === "number") standalone.status = body;
+        else await hearStream(upstream, body, (message) => this.#dispatch(upstream, link, message));
+      })
+      .catch(() => {})
+      .then(async () => {
+        if (this.#standalone !== standalone || (standalone.status && standalone.status !== 401)) return;
+        this.#standalone = undefined;
+        await scheduler.wait(STREAM_OPENS_MS);
+        if (this.#calls.size > 0 && !standalone.status) this.#reopen?.();
+      });
+    return ready;
+  }
+
+  /** Lets the object sleep once it has had no call for a while. */
+  #rest(): void {
+    if (this.#calls.size > 0) return;
+    clearTimeout(this.#linger);
+    const letGo = (): void => {
+      this.#sse?.connection?.close();
+      this.#standalone?.controller.abort();
+      const wasReading = this.#standalone && !this.#standalone.status;
+      this.#sse = this.#standalone = this.#reopen = undefined;
+      if (wasReading) this.publish(UNSOLICITED, RECONNECT);
+    };
+    this.#linger = setTimeout(letGo, this.#sse ? SSE_LINGER_MS : LINGER_MS);
+  }
+
+  /** Only progress and a cancellation say which call they belong to. The rest goes to the likeliest. */
+  #callFor({ id, method, params }: JsonObject): HeldCall | undefined {
+    const { progressToken, requestId } = asObject(params);
+    const running = [...this.#calls.values()].filter((call) => call.running).reverse();
+    if (id !== undefined) return running.find(({ questions }) => questions.size === 0) ?? running[0];
+    if (method === "notifications/progress")
+      return running.find((call) => call.progressToken === progressToken);
+    if (method === "notifications/cancelled")
+      return running.find(({ questions }) => questions.has(JSON.stringify(requestId)));
+    return method === "notifications/resources/updated" ? undefined : running[0];
+  }
+
+  async #dispatch(upstream: Upstream, link: Link, message: JsonObject): Promise<void> {
+    const { id, method } = message;
+    if (method === undefined) return;
+    if (method === "ping") return mention(upstream, link, { id, result: {} });
+    if (id !== undefined && !this.#callFor(message)) await scheduler.wait(CALL_ARRIVES_MS);
+    const call = this.#callFor(message);
+    if (call) return call.hear(message);
+    if (id === undefined) return this.publish(UNSOLICITED, JSON.stringify(message));
+    const error = {
+      code: RPC.internalError,
+      message: "No call is under way whose client could answer this.",
+    };
+    await mention(upstream, link, { id, error });
   }
 }

@@ -10,6 +10,7 @@ export { AuditSpool } from "../durable-objects/audit-spool.ts";
 export { Database } from "../durable-objects/database.ts";
 export { Execution } from "../durable-objects/execution.ts";
 export { Login } from "../durable-objects/login.ts";
+export { Switchboard } from "../durable-objects/switchboard.ts";
 export { TokenKeeper } from "../durable-objects/token-keeper.ts";
 export { UpstreamSession } from "../durable-objects/upstream-session.ts";
 

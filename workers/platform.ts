@@ -1,4 +1,5 @@
 import { recordCall } from "../core/audit/recorder.ts";
+import type { Switchboard } from "../core/calls/switchboard.ts";
 import type { ExecutionKeeper } from "../core/executions/run.ts";
 import type { TokenKeeper } from "../core/oauth-client/tokens.ts";
 import type { Platform } from "../core/platform.ts";
@@ -18,6 +19,7 @@ export interface Env {
   EXECUTION: DurableObjectNamespace;
   LOGIN: DurableObjectNamespace<Login>;
   TOKEN_KEEPER: DurableObjectNamespace;
+  SWITCHBOARD: DurableObjectNamespace;
   UPSTREAM_SESSION: DurableObjectNamespace;
 }
 
@@ -45,6 +47,7 @@ export function openPlatform(env: Env, invocation: Pick<ExecutionContext, "waitU
     login: (name) => env.LOGIN.getByName(name),
     email: env.EMAIL,
     tokenKeeper: (id) => env.TOKEN_KEEPER.getByName(id) as unknown as TokenKeeper,
+    switchboard: (name) => env.SWITCHBOARD.getByName(name) as unknown as Switchboard,
     upstreamSession: (name) => env.UPSTREAM_SESSION.getByName(name) as unknown as SessionKeeper,
   };
   return platform;

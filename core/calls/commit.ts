@@ -8,6 +8,7 @@ import { batch, everyWorkspace, type Query } from "../storage/database.ts";
 import type { Guard } from "../storage/guard.ts";
 import type { Context } from "./context.ts";
 import { keepLease, LEASE_MS, type Lease, VERSIONS } from "./leases.ts";
+import { CHANGES, changeBoard } from "./switchboard.ts";
 
 export interface Change<Writes extends readonly Query[]> {
   guards?: Guard[];
@@ -52,6 +53,12 @@ export async function applyChange<const Writes extends readonly Query[]>(
   const [moved, ...results] = await batch<readonly Query[]>(database, [move, ...writes], guards);
   for (const { id, ...versions } of moved as (Lease & { id: string })[])
     keepLease(id, { ...versions, readAt });
+  // Clients with a stream open hear of it. One that does not finds out at its next request.
+  platform.defer(
+    changeBoard(platform, everywhere ? null : workspaceId)
+      .publish(CHANGES, outdates)
+      .catch(() => {}),
+  );
   if (revokes) await scheduler.wait(LEASE_MS);
   return results as BatchResponse<Writes>;
 }

@@ -16,13 +16,19 @@ import { RPC, rpcError } from "../protocol/rpc.ts";
 import { directoryOf, type Tool } from "../registry/directory.ts";
 import type { Server } from "../registry/servers.ts";
 import type { Answer } from "../upstream/exchange.ts";
+import { isTaskOnly, relayAsTask } from "./live/tasks.ts";
 import { relay } from "./relay.ts";
 import { type McpRequest, ownResult } from "./request.ts";
 import { mentionsIn, publishMentions } from "./resources/mentions.ts";
 import { verdictOf } from "./verdict.ts";
 import { invitationFor, mayUse, toolsAt, unknownName, withheldTool } from "./visibility.ts";
 
-const REFUSED_BY_PROTOCOL = new Set<FailureCode>(["unknown_name", "unauthenticated", "unavailable"]);
+const REFUSED_BY_PROTOCOL = new Set<FailureCode>([
+  "unknown_name",
+  "invalid_request_state",
+  "unauthenticated",
+  "unavailable",
+]);
 
 const mirroredByTool = new WeakMap<Tool, MirroredParam[]>();
 
@@ -56,7 +62,10 @@ async function relayTool(context: Context, request: McpRequest, tool: Tool, serv
       return headerMismatch(header, sent, value);
     if (server.listing?.protocolVersion === MODERN) headers[header] = encodeHeader(value);
   }
-  const answer = await relay(context, server, request, { ...request.params, name: tool.name }, headers);
+  const params = { ...request.params, name: tool.name };
+  const answer = await (isTaskOnly(tool)
+    ? relayAsTask(context, server, request, params)
+    : relay(context, server, request, params, headers));
   const mentions = mentionsIn(answer);
   if (mentions.length > 0) await publishMentions(context, request, tool.source, mentions);
   return answer;

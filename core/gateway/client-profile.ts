@@ -8,7 +8,7 @@ const MAX_NAME_LENGTH = 100;
 const SESSION_ID = /^[\da-f-]{36}\.([\w-]{1,1000})$/;
 
 /** The capabilities that are relayed, and the features of each. */
-const RELAYED = { elicitation: ["form", "url"], sampling: ["context", "tools"] };
+const RELAYED = { elicitation: ["form", "url"], sampling: ["context", "tools"], roots: [] };
 
 const sessions = new QuickLRU<string, ClientProfile>({ maxSize: 2000 });
 

@@ -2,6 +2,7 @@ import QuickLRU from "quick-lru";
 import { coalescer } from "../calls/coalesce.ts";
 import type { Context } from "../calls/context.ts";
 import type { JsonObject } from "../json.ts";
+import { passes } from "../protocol/log-levels.ts";
 import { MODERN } from "../protocol/revisions.ts";
 import type { Server } from "../registry/servers.ts";
 import { upstreamOf } from "../registry/upstreams.ts";
@@ -13,7 +14,7 @@ const links = new QuickLRU<string, Link>({ maxSize: 5000, maxAge: 60 * 60_000 })
 const openings = coalescer<Link>();
 
 /** A server learns a client's capabilities in the handshake, so clients that differ in them get a session each. */
-function sessionName(
+export function sessionName(
   { caller }: Context,
   { registration, credential, connection }: Server,
   capabilities: JsonObject,
@@ -31,17 +32,20 @@ export async function linkTo(
   context: Context,
   server: Server,
   capabilities: JsonObject,
-  expired?: Link,
+  { expired, logLevel }: { expired?: Link; logLevel?: string } = {},
 ): Promise<Link> {
-  if (server.listing?.protocolVersion === MODERN) return MODERN_LINK;
+  const { listing } = server;
+  if (listing?.protocolVersion === MODERN) return MODERN_LINK;
   const { platform } = context;
   const name = sessionName(context, server, capabilities);
+  const level = listing?.capabilities?.logging ? logLevel : undefined;
   const kept = links.get(name);
-  if (kept && kept.sessionId !== expired?.sessionId) return kept;
-  return openings(platform, `${name} ${expired?.sessionId}`, async () => {
+  if (kept && kept.sessionId !== expired?.sessionId && (!level || passes(level, kept.logLevel))) return kept;
+  return openings(platform, `${name} ${expired?.sessionId} ${level}`, async () => {
+    const terms = { capabilities, sse: listing?.transport === "sse", logLevel: level };
     const link = await platform
       .upstreamSession(name)
-      .link(await upstreamOf(platform, server), capabilities, expired);
+      .link(await upstreamOf(platform, server), terms, expired);
     links.set(name, link);
     return link;
   });

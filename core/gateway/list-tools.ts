@@ -10,6 +10,8 @@ export function publishTool(view: View, name: string, tool: Tool, modern: boolea
   const definition: JsonObject = { ...tool.definition(), name };
   // A 2025 client rejects the whole list over an output schema that is not an object's.
   if (!modern && asObject(definition.outputSchema).type !== "object") definition.outputSchema = undefined;
+  // Patchbay runs the task, and a client that was told of it would refuse to make an ordinary call.
+  if (asObject(definition.execution).taskSupport === "required") definition.execution = undefined;
   for (const { holder, key, uri } of widgetReferences(definition))
     holder[key] = publishedUri(shelfOf(view), tool.source, uri);
   return definition;

@@ -3,6 +3,8 @@ import { type Failure, toFailure } from "../failure.ts";
 import { type ErrorReply, type Reply, RPC, rpcError } from "../protocol/rpc.ts";
 import { complete } from "./completion.ts";
 import { discover, initialize } from "./handshake.ts";
+import { setLevel } from "./live/logging.ts";
+import { listen, subscribeToResource, unsubscribeFromResource } from "./live/subscriptions.ts";
 import { getPrompt, listPrompts } from "./prompts.ts";
 import type { McpRequest, Method } from "./request.ts";
 import { listResources, listTemplates } from "./resources/list.ts";
@@ -23,13 +25,21 @@ const LEGACY_METHODS = new Map([
   ...BOTH_GENERATIONS,
   ["initialize", initialize],
   ["ping", () => ({ result: {} })],
+  ["logging/setLevel", setLevel],
+  ["resources/subscribe", subscribeToResource],
+  ["resources/unsubscribe", unsubscribeFromResource],
 ]);
-const MODERN_METHODS = new Map([...BOTH_GENERATIONS, ["server/discover", discover]]);
+const MODERN_METHODS = new Map([
+  ...BOTH_GENERATIONS,
+  ["server/discover", discover],
+  ["subscriptions/listen", listen],
+]);
 
 /** A failure as a JSON-RPC error. Only trouble with the gateway itself shows in the HTTP status. */
 export function errorReply(failure: Failure): ErrorReply {
   const { code, message, status } = failure;
-  if (code === "unknown_name" || code === "invalid_input") return rpcError(RPC.invalidParams, message);
+  if (code === "unknown_name" || code === "invalid_input" || code === "invalid_request_state")
+    return rpcError(RPC.invalidParams, message);
   const own = code === "unauthenticated" || code === "unavailable";
   return rpcError(RPC.internalError, message, own ? status : undefined, { code });
 }

@@ -1,16 +1,85 @@
 import type { Context } from "../calls/context.ts";
 import { Failure, toFailure } from "../failure.ts";
-import type { JsonObject } from "../json.ts";
-import { MODERN } from "../protocol/revisions.ts";
-import { RPC } from "../protocol/rpc.ts";
+import { asObject, type JsonObject } from "../json.ts";
+import { LOG_LEVELS } from "../protocol/log-levels.ts";
+import { META, MODERN } from "../protocol/revisions.ts";
 import type { Server } from "../registry/servers.ts";
-import { type Answer, request as ask, type Exchange, newRequestId, tell } from "../upstream/exchange.ts";
+import { type Answer, request as ask, type Exchange, newRequestId, withdraw } from "../upstream/exchange.ts";
 import { type Upstream, within } from "../upstream/upstream.ts";
 import { withAccount } from "./account.ts";
 import { linkTo } from "./links.ts";
+import type { RelayedCall } from "./live/call.ts";
+import { inClientsGeneration } from "./live/generations.ts";
+import { hear } from "./live/hearing.ts";
+import { beginHeld, mustBeHeld, resumeHeld } from "./live/held.ts";
+import { envelopeLevel } from "./live/logging.ts";
+import { openState, type RequestState, sealState } from "./live/request-state.ts";
+import { askToVisit, checkVisited, needsInput, playRounds } from "./live/rounds.ts";
 import { type McpRequest, requiredMembers } from "./request.ts";
 
-const COURTESY_MS = 3000;
+async function sendOnce(call: RelayedCall, exchange: Exchange): Promise<Answer> {
+  const { signal, id } = exchange;
+  signal.throwIfAborted();
+  if (mustBeHeld(call)) return beginHeld(call, exchange);
+  const { context, upstream, link } = call;
+  try {
+    return await ask(upstream, link, exchange);
+  } catch (error) {
+    // A 2026 server takes the closed connection as the cancellation. A 2025 one has to be told.
+    if (signal.aborted && link.version !== MODERN)
+      context.platform.defer(withdraw(upstream, link, id, signal.reason.message));
+    throw error;
+  }
+}
+
+async function send(call: RelayedCall, exchange: Exchange): Promise<Answer> {
+  try {
+    return await sendOnce(call, exchange);
+  } catch (error) {
+    // A request that a server turned away for its session certainly did not run.
+    if (exchange.signal.aborted || toFailure(error).code !== "upstream_session_expired") throw error;
+    const { context, server, request, link } = call;
+    call.link = await linkTo(context, server, request.client.capabilities, { expired: link });
+    return sendOnce(call, exchange);
+  }
+}
+
+async function fromModern(call: RelayedCall, exchange: Exchange): Promise<Answer> {
+  const { request, server } = call;
+  if (request.modern) {
+    const answer = await send(call, exchange);
+    if (needsInput(answer) && answer.result.requestState !== undefined)
+      answer.result.requestState = await sealState(call, {
+        kind: "theirs",
+        state: answer.result.requestState,
+      });
+    return answer;
+  }
+  let { params } = exchange;
+  // A 2025 client's level is looked up only when a message comes, so the server is asked for all of them.
+  if (server.listing?.capabilities?.logging)
+    params = { ...params, _meta: { ...asObject(params._meta), [META.logLevel]: LOG_LEVELS[0] } };
+  const answer = await send(call, { ...exchange, params });
+  if (!needsInput(answer)) return answer;
+  return playRounds(call, answer, (retry) =>
+    send(call, { ...exchange, id: newRequestId(), params: { ...params, ...retry } }),
+  );
+}
+
+async function converse(call: RelayedCall, exchange: Exchange, state?: RequestState): Promise<Answer> {
+  if (call.link.version === MODERN) {
+    if (state?.kind === "theirs") exchange.params = { ...exchange.params, requestState: state.state };
+    return fromModern(call, exchange);
+  }
+  if (state?.kind === "visit") {
+    checkVisited(state.keys, exchange.params.inputResponses);
+    exchange.params = { ...exchange.params, requestState: undefined, inputResponses: undefined };
+  }
+  const answer = await (state?.kind === "held"
+    ? resumeHeld(call, { ...exchange, id: state.id }, state.questionId)
+    : send(call, exchange));
+  return (call.request.modern && askToVisit(call, answer)) || answer;
+}
 
 /** Passes a request on to a server, under the server's own names, and its answer back. */
 export function relay(
@@ -35,53 +104,32 @@ async function relayTo(
 ): Promise<Answer> {
   const { channel, method } = request;
   const { capabilities } = request.client;
-  let link = await linkTo(context, server, capabilities);
-  const id = newRequestId();
-  const mention = (message: JsonObject): void =>
-    context.platform.defer(tell(upstream, link, message, AbortSignal.timeout(COURTESY_MS)).catch(() => {}));
-
-  const hear = (message: JsonObject): void => {
-    if (message.id === undefined) channel.send(message);
-    else if (message.method === "ping") mention({ id: message.id, result: {} });
-    else
-      mention({
-        id: message.id,
-        error: { code: RPC.methodNotFound, message: "The client cannot answer this." },
-      });
-  };
+  const { requestState } = params;
+  const state =
+    requestState == null ? undefined : await openState({ context, server, request }, requestState);
+  const link = await linkTo(context, server, capabilities, { logLevel: envelopeLevel(request) });
 
   return within(upstream, server.registration.timeoutMs, async (controller) => {
-    const { signal } = controller;
-    channel.onClose = () =>
-      controller.abort(new Failure("cancelled", "The client went away before the answer."));
-    const defaults = requiredMembers(request);
+    const call: RelayedCall = { context, server, request, name: params.name, upstream, link, controller };
+    channel.onClose = () => controller.abort(channel.closed);
+    if (channel.closed) throw channel.closed;
     const exchange: Exchange = {
-      id,
+      id: newRequestId(),
       method,
       params,
       headers,
       capabilities,
-      defaults,
-      signal,
-      hear,
+      defaults: requiredMembers(request),
+      signal: controller.signal,
+      hear: (message) => hear(call, message),
       pipe: channel.pipe,
     };
     try {
-      return await ask(upstream, link, exchange).catch(async (error) => {
-        // The server turned the request away unread, so this is the one case in which it is safe to send it again.
-        if (signal.aborted || toFailure(error).code !== "upstream_session_expired") throw error;
-        link = await linkTo(context, server, capabilities, link);
-        return ask(upstream, link, exchange);
-      });
-    } catch (error) {
-      // A 2026 server takes the closed connection as the cancellation. A 2025 one has to be told.
-      if (signal.aborted && link.version !== MODERN) {
-        mention({
-          method: "notifications/cancelled",
-          params: { requestId: id, reason: signal.reason.message },
-        });
-      }
-      throw error;
+      return inClientsGeneration(call, await converse(call, exchange, state));
+    } finally {
+      channel.onClose = undefined;
+      for (const open of call.questions?.values() ?? [])
+        open.abort(new Failure("cancelled", "The call ended before the client had answered."));
     }
   });
 }

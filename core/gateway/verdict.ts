@@ -29,6 +29,7 @@ function summarise({ content, contents, messages, completion, structuredContent 
 export function verdictOf(answer: Answer): Verdict {
   if ("error" in answer) return { outcome: "error", error: answer.error.message };
   const result = "result" in answer ? answer.result : answer.piped;
+  if (result.resultType === "input_required") return { outcome: "success", summary: "[input required]" };
   const summary = summarise(result);
   return result.isError === true
     ? { outcome: "error", summary, error: summary }

@@ -1,3 +1,4 @@
+import type { Failure } from "../failure.ts";
 import type { JsonObject } from "../json.ts";
 
 /** A number too large for JavaScript stays the text that it came as. */
@@ -40,7 +41,11 @@ export interface Channel {
   send(message: JsonObject): void;
   /** Sends the JSON text of a large result as it arrives. A channel without this gets results whole. */
   pipe?(result: AsyncIterable<string>): Promise<void>;
-  /** Set by whoever serves the request, and called if the client goes away. */
+  /** Whether what is sent ahead of the reply reaches the client. */
+  interactive?: boolean;
+  /** Why the client no longer wants the reply: it has cancelled the request, or gone away. */
+  closed?: Failure;
+  /** Set by whoever serves the request, and called when the channel closes. */
   onClose?: () => void;
 }
 

@@ -13,7 +13,7 @@ const MAX_LISTING_BYTES = 8 * MEGABYTE;
 const MAX_NAME_LENGTH = 2000;
 
 /** Some servers list a tool only to clients that can answer its questions, so the survey claims all that is relayed. */
-const CAPABILITIES = { elicitation: { form: {}, url: {} }, sampling: {} };
+const CAPABILITIES = { elicitation: { form: {}, url: {} }, sampling: {}, roots: {} };
 
 const LISTS = [
   { kind: "tool", capability: "tools", method: "tools/list", member: "tools", key: "name" },

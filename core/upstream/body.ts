@@ -1,3 +1,4 @@
+import type { Failure } from "../failure.ts";
 import { type SsePiece, sseReader } from "../protocol/sse.ts";
 import { chunkMasker, masked } from "./mask.ts";
 import { type Upstream, upstreamFailure } from "./upstream.ts";
@@ -7,6 +8,8 @@ export const MEGABYTE = 1024 * 1024;
 const MAX_REPLY_BYTES = 32 * MEGABYTE;
 /** A message up to this size is read whole; a larger result is passed on as it arrives. */
 export const SMALL_MESSAGE = 256 * 1024;
+/** The largest message that is held in memory, where it cannot be passed on as it arrives. */
+export const MAX_WHOLE_MESSAGE = 8 * MEGABYTE;
 const LINGER_MS = 250;
 
 /** The messages in a response, whether JSON or SSE, as pieces of text with the credential masked. */
@@ -25,6 +28,24 @@ function wholeBody(upstream: Upstream, response: Response): Body {
     },
     close() {},
   };
+}
+
+/** A message that has already been read whole. */
+export function textBody(text: string): Body {
+  let at = 0;
+  return {
+    async next() {
+      if (at >= text.length) return { end: "message" };
+      const from = at;
+      at += (text.codePointAt(at + SMALL_MESSAGE - 1) ?? 0) > 0xffff ? SMALL_MESSAGE + 1 : SMALL_MESSAGE;
+      return { data: text.slice(from, at) };
+    },
+    close() {},
+  };
+}
+
+export function tooLarge(upstream: Upstream): Failure {
+  return upstreamFailure(upstream, "too_large", `sent a message of over ${MAX_WHOLE_MESSAGE / MEGABYTE} MB.`);
 }
 
 export function dropped(upstream: Upstream): () => never {

@@ -3,14 +3,22 @@ import { asObject, isObject, type JsonObject, parseJson } from "../json.ts";
 import { encodeHeader, mirroredName } from "../protocol/mirror.ts";
 import { IMPLEMENTATION, META, MODERN } from "../protocol/revisions.ts";
 import type { Channel, Reply, RpcError } from "../protocol/rpc.ts";
-import { type Body, dropped, isEventStream, MEGABYTE, readBody, readMessage, SMALL_MESSAGE } from "./body.ts";
+import {
+  type Body,
+  dropped,
+  isEventStream,
+  MAX_WHOLE_MESSAGE,
+  readBody,
+  readMessage,
+  SMALL_MESSAGE,
+  tooLarge,
+} from "./body.ts";
 import { post } from "./post.ts";
 import { excerpt, turnedAway } from "./refusal.ts";
 import { type ResultScanner, resultScanner } from "./result-scanner.ts";
 import { type Link, type Upstream, upstreamFailure } from "./upstream.ts";
 
-/** The largest message that is held in memory, where it cannot be passed on as it arrives. */
-const MAX_WHOLE_MESSAGE = 8 * MEGABYTE;
+const COURTESY_MS = 3000;
 const ENVELOPE_KEYS = new Set<string>([META.version, META.capabilities, META.clientInfo, META.logLevel]);
 
 export type Answer = Exclude<Reply, { prepared: string }>;
@@ -36,7 +44,10 @@ export function newRequestId(): number {
 }
 
 /** Writes a request in the server's generation, whichever it came in. */
-function translate(link: Link, exchange: Exchange): { params: JsonObject; headers: Record<string, string> } {
+export function translate(
+  link: Link,
+  exchange: Exchange,
+): { params: JsonObject; headers: Record<string, string> } {
   const { method, params, capabilities = {} } = exchange;
   const headers = { ...exchange.headers };
   const meta = asObject(params._meta);
@@ -62,7 +73,7 @@ function nonsense(upstream: Upstream, text: string): Failure {
   return upstreamFailure(upstream, "upstream_invalid", `did not answer in MCP. Check its URL. ${said}`);
 }
 
-function parseMessage(text: string): JsonObject | undefined {
+export function parseMessage(text: string): JsonObject | undefined {
   try {
     const message = parseJson(text);
     return isObject(message) ? message : undefined;
@@ -109,20 +120,17 @@ export async function readAnswer(
       const scanner = resultScanner();
       const head = pipe ? scanner.feed(read.text) : "";
       // A result that asks for input is the gateway's business too, so it has to be read.
-      if (pipe && scanner.phase() !== "before" && !scanner.members.has("inputRequests")) {
+      const asks = scanner.members.has("inputRequests") || scanner.members.has("requestState");
+      if (pipe && scanner.phase() !== "before" && !asks) {
         await pipe(pipeResult(upstream, body, scanner, head, defaults));
         return { piped: scanner.outline() };
       }
       read = await readMessage(body, MAX_WHOLE_MESSAGE, read.text);
     }
     if (!read) return undefined;
-    if (!read.type) {
-      throw upstreamFailure(
-        upstream,
-        "too_large",
-        `sent a message of over ${MAX_WHOLE_MESSAGE / MEGABYTE} MB.`,
-      );
-    }
+    if (!read.type) throw tooLarge(upstream);
+    // An HTTP+SSE server may open its stream whatever the method.
+    if (read.type === "endpoint") throw nonsense(upstream, read.text);
     if (read.type !== "message" || !read.text.trim()) continue;
 
     const message = parseMessage(read.text);
@@ -182,6 +190,7 @@ export function send(upstream: Upstream, link: Link, exchange: Exchange): Promis
 }
 
 export async function request(upstream: Upstream, link: Link, exchange: Exchange): Promise<Answer> {
+  if (link.connection) return link.connection.request(upstream, link, exchange);
   return answerOf(upstream, link, await send(upstream, link, exchange), exchange);
 }
 
@@ -193,6 +202,16 @@ export async function tell(
   signal: AbortSignal,
 ): Promise<void> {
   await (await post(upstream, link, { jsonrpc: "2.0", ...message }, signal)).body?.cancel();
+}
+
+/** Tells a server something that nothing more can be done about if it does not arrive. */
+export function mention(upstream: Upstream, link: Link, message: JsonObject): Promise<void> {
+  return tell(upstream, link, message, AbortSignal.timeout(COURTESY_MS)).catch(() => {});
+}
+
+/** Cancels a request to a 2025 server. */
+export function withdraw(upstream: Upstream, link: Link, requestId: number, reason: string): Promise<void> {
+  return mention(upstream, link, { method: "notifications/cancelled", params: { requestId, reason } });
 }
 
 /** The result of a request that Patchbay made for itself, to which an error is no answer. */

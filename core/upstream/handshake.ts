@@ -1,13 +1,29 @@
-import { toFailure } from "../failure.ts";
+import { type FailureCode, toFailure } from "../failure.ts";
 import { asObject, type JsonObject } from "../json.ts";
 import { IMPLEMENTATION, LATEST_LEGACY, LEGACY, MODERN } from "../protocol/revisions.ts";
-import { answerOf, newRequestId, request, resultOf, send, tell } from "./exchange.ts";
+import {
+  type Answer,
+  answerOf,
+  type Exchange,
+  newRequestId,
+  request,
+  resultOf,
+  send,
+  tell,
+} from "./exchange.ts";
+import { connectSse } from "./http-sse.ts";
 import { outbound } from "./outbound.ts";
 import { linkHeaders } from "./post.ts";
 import { type Link, type Upstream, upstreamFailure } from "./upstream.ts";
 
 export const MODERN_LINK: Link = { version: MODERN, sessionId: null };
 const FAREWELL_MS = 1000;
+const ANNOUNCES_WITHIN_MS = 2000;
+const REFUSES_POST = new Set<FailureCode>([
+  "upstream_rejected",
+  "upstream_invalid",
+  "upstream_session_expired",
+]);
 
 /** How a server introduced itself. */
 export interface Greeting {
@@ -20,10 +36,36 @@ export interface Greeting {
 function greeting(link: Link, { capabilities, instructions }: JsonObject): Greeting {
   return {
     link,
-    transport: "streamable-http",
+    transport: link.endpoint ? "sse" : "streamable-http",
     capabilities: asObject(capabilities),
     instructions: typeof instructions === "string" ? instructions : null,
   };
+}
+
+function initializeRequest(capabilities: JsonObject, signal: AbortSignal): Exchange {
+  const params = { protocolVersion: LATEST_LEGACY, capabilities, clientInfo: IMPLEMENTATION };
+  return { id: newRequestId(), method: "initialize", params, signal };
+}
+
+async function agree(
+  upstream: Upstream,
+  opened: Link,
+  answer: Answer,
+  signal: AbortSignal,
+): Promise<Greeting> {
+  const result = resultOf(upstream, "initialize", answer);
+  const version = LEGACY.find((known) => known === result.protocolVersion);
+  if (!version) {
+    const offered = JSON.stringify(result.protocolVersion ?? null).slice(0, 40);
+    throw upstreamFailure(
+      upstream,
+      "upstream_invalid",
+      `offers protocol version ${offered}, which Patchbay does not speak.`,
+    );
+  }
+  const link = { ...opened, version };
+  await tell(upstream, link, { method: "notifications/initialized" }, signal);
+  return greeting(link, result);
 }
 
 /** The 2025 handshake. */
@@ -34,22 +76,38 @@ export async function initialize(
 ): Promise<Greeting> {
   // The oldest version with this transport: servers refuse a header that names one newer than they know.
   const opening: Link = { version: "2025-03-26", sessionId: null };
-  const params = { protocolVersion: LATEST_LEGACY, capabilities, clientInfo: IMPLEMENTATION };
-  const exchange = { id: newRequestId(), method: "initialize", params, signal };
+  const exchange = initializeRequest(capabilities, signal);
   const response = await send(upstream, opening, exchange);
-  const result = resultOf(upstream, "initialize", await answerOf(upstream, opening, response, exchange));
-  const version = LEGACY.find((known) => known === result.protocolVersion);
-  if (!version) {
-    const offered = JSON.stringify(result.protocolVersion ?? null).slice(0, 40);
-    throw upstreamFailure(
+  const answer = await answerOf(upstream, opening, response, exchange);
+  return agree(upstream, { ...opening, sessionId: response.headers.get("mcp-session-id") }, answer, signal);
+}
+
+/** The same over HTTP+SSE. */
+export async function initializeSse(
+  upstream: Upstream,
+  capabilities: JsonObject,
+  signal: AbortSignal,
+): Promise<Greeting> {
+  return greetOver(upstream, await connectSse(upstream, signal), capabilities, signal);
+}
+
+async function greetOver(
+  upstream: Upstream,
+  link: Link,
+  capabilities: JsonObject,
+  signal: AbortSignal,
+): Promise<Greeting> {
+  try {
+    return await agree(
       upstream,
-      "upstream_invalid",
-      `offers protocol version ${offered}, which Patchbay does not speak.`,
+      link,
+      await request(upstream, link, initializeRequest(capabilities, signal)),
+      signal,
     );
+  } catch (error) {
+    await hangUp(upstream, link);
+    throw error;
   }
-  const link = { version, sessionId: response.headers.get("mcp-session-id") };
-  await tell(upstream, link, { method: "notifications/initialized" }, signal);
-  return greeting(link, result);
 }
 
 async function discover(
@@ -79,12 +137,24 @@ export async function greet(
   capabilities: JsonObject,
   signal: AbortSignal,
 ): Promise<Greeting> {
-  return (await discover(upstream, capabilities, signal)) ?? initialize(upstream, capabilities, signal);
+  const modern = await discover(upstream, capabilities, signal);
+  if (modern) return modern;
+  try {
+    return await initialize(upstream, capabilities, signal);
+  } catch (error) {
+    if (signal.aborted || !REFUSES_POST.has(toFailure(error).code)) throw error;
+    const soon = AbortSignal.any([signal, AbortSignal.timeout(ANNOUNCES_WITHIN_MS)]);
+    const link = await connectSse(upstream, soon).catch((reason) => {
+      // Unless it did announce an address, it is no HTTP+SSE server, and what it said to the POST tells more.
+      throw !soon.aborted && toFailure(reason).code === "upstream_misconfigured" ? reason : error;
+    });
+    return greetOver(upstream, link, capabilities, signal);
+  }
 }
 
 /** Ends a session as a courtesy. The server would let it lapse anyway, so a failure is of no interest. */
 export async function hangUp(upstream: Upstream, link: Link): Promise<void> {
-  if (!link.sessionId) return;
+  if (link.connection || !link.sessionId) return link.connection?.close();
   const signal = AbortSignal.timeout(FAREWELL_MS);
   await outbound(upstream.url, { method: "DELETE", headers: linkHeaders(upstream, link), signal })
     .then((response) => response.body?.cancel())

@@ -8,7 +8,7 @@ const REACHABLE_WITHIN_MS = 1000;
 
 export function linkHeaders(upstream: Upstream, link: Link): Record<string, string> {
   const headers: Record<string, string> = { ...upstream.headers, "mcp-protocol-version": link.version };
-  if (link.sessionId) headers["mcp-session-id"] = link.sessionId;
+  if (link.sessionId && !link.endpoint) headers["mcp-session-id"] = link.sessionId;
   return headers;
 }
 
@@ -33,7 +33,7 @@ function serialise(message: JsonObject): string {
   }
 }
 
-/** Sends one message to a Streamable HTTP server. Nothing of the caller's own request is among its headers. */
+/** Sends one message to a server. Nothing of the caller's own request is among its headers. */
 export async function post(
   upstream: Upstream,
   link: Link,
@@ -46,7 +46,7 @@ export async function post(
   headers.accept = "application/json, text/event-stream";
   const body = serialise(message);
   try {
-    return await outbound(upstream.url, { method: "POST", headers, body, signal });
+    return await outbound(link.endpoint ?? upstream.url, { method: "POST", headers, body, signal });
   } catch {
     signal.throwIfAborted();
     if (await isReachable(upstream)) dropped(upstream)();

@@ -1,4 +1,5 @@
 import { Failure, type FailureCode } from "../failure.ts";
+import type { SseConnection } from "./http-sse.ts";
 import type { Mask } from "./mask.ts";
 
 /** All that it takes to talk to a server. It holds the credential in the clear, so it is never stored or logged. */
@@ -21,6 +22,12 @@ export function anonymous({ name, url }: Pick<Upstream, "name" | "url">): Upstre
 export interface Link {
   version: string;
   sessionId: string | null;
+  /** The level from which the server was asked to send log messages. */
+  logLevel?: string;
+  /** Over HTTP+SSE, where messages are posted. The session id is then one of Patchbay's own. */
+  endpoint?: string;
+  /** Over HTTP+SSE, the open stream. Only whoever opened it has this. */
+  connection?: SseConnection;
 }
 
 export function upstreamFailure(upstream: Upstream, code: FailureCode, predicate: string): Failure {

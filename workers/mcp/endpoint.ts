@@ -1,6 +1,8 @@
 import { type Context, openContext } from "../../core/calls/context.ts";
 import { Failure } from "../../core/failure.ts";
 import { newSessionId, requestProfile, sessionProfile } from "../../core/gateway/client-profile.ts";
+import { cancellationOf, deliver } from "../../core/gateway/live/mailbox.ts";
+import { listenInSession } from "../../core/gateway/live/subscriptions.ts";
 import { serve } from "../../core/gateway/methods.ts";
 import type { ClientProfile, Endpoint } from "../../core/gateway/request.ts";
 import { sourcesAt } from "../../core/gateway/visibility.ts";
@@ -19,10 +21,11 @@ import { directoryOf } from "../../core/registry/directory.ts";
 import { admit } from "../admission.ts";
 import { readText } from "../http.ts";
 import { narrowByUrl, wantsSearch } from "./query.ts";
-import { jsonResponse, respond, serialise } from "./respond.ts";
+import { type Asker, jsonResponse, respond, serialise } from "./respond.ts";
 
 const MAX_REQUEST_MEGABYTES = 8;
 const MAX_BATCH = 20;
+const UNKNOWN_SESSION = rpcError(RPC.invalidRequest, "Unknown session. Initialize again.", 404);
 const CALLS = new Set<unknown>(["tools/call", "prompts/get", "resources/read", "completion/complete"]);
 
 /** One POST, with all that its messages have in common. */
@@ -35,6 +38,8 @@ interface Post {
 
 const refuse = (id: RequestId | null, reply: ErrorReply): Response =>
   jsonResponse(serialise(id, reply), reply.status);
+const acceptsEvents = (headers: Headers): boolean =>
+  headers.get("accept")?.includes("text/event-stream") ?? false;
 const accepted = (): Response => new Response(null, { status: 202 });
 
 function serveRequest(
@@ -50,17 +55,32 @@ function serveRequest(
 function answerMessage(post: Post, message: unknown): Response | Promise<Response> {
   const envelope = readEnvelope(message, post.headers);
   if (envelope.kind === "rejected") return refuse(envelope.id, envelope.reply);
-  if (envelope.kind !== "request") return accepted();
+  if (envelope.kind !== "request") return deliver(post.context, post.headers, envelope).then(accepted);
 
   const { id, modern, method } = envelope;
   const opens = method === "initialize" && !modern;
   if (!modern && !opens && !post.session && post.headers.has("mcp-session-id")) {
-    return refuse(id, rpcError(RPC.invalidRequest, "Unknown session. Initialize again.", 404));
+    return refuse(id, UNKNOWN_SESSION);
   }
-  const acceptsEvents = post.headers.get("accept")?.includes("text/event-stream") ?? false;
   const headers = opens ? { "mcp-session-id": newSessionId(envelope) } : undefined;
-  return respond(post.context.platform, { id, modern, acceptsEvents, headers }, (channel) =>
-    serveRequest(post, envelope, channel),
+  const asker: Asker = { id, modern, acceptsEvents: acceptsEvents(post.headers), headers };
+  // A 2026 client cancels by closing the connection.
+  if (!modern) asker.awaitCancellation = cancellationOf(post.context, post.headers, id);
+  return respond(post.context.platform, asker, (channel) => serveRequest(post, envelope, channel));
+}
+
+/** The stream on which a 2025 client hears what belongs to none of its requests. */
+function answerGet(
+  context: Context,
+  endpoint: Endpoint,
+  headers: Headers,
+  sessionId: string,
+): Response | Promise<Response> {
+  const client = sessionProfile(sessionId);
+  if (!client) return refuse(null, UNKNOWN_SESSION);
+  const request = { id: sessionId, method: "GET", params: {}, modern: false, endpoint, client, headers };
+  return respond(context.platform, { id: null, modern: false, acceptsEvents: true }, (channel) =>
+    listenInSession(context, { ...request, channel }),
   );
 }
 
@@ -77,7 +97,7 @@ async function answerBatch(post: Post, messages: unknown[]): Promise<Response> {
   const work = Promise.all(
     envelopes.map(async (envelope) => {
       if (envelope.kind === "rejected") return serialise(envelope.id, envelope.reply);
-      if (envelope.kind !== "request") return "";
+      if (envelope.kind !== "request") return deliver(post.context, post.headers, envelope).then(() => "");
       const reply = await serveRequest(post, envelope, { send() {} });
       return "piped" in reply ? "" : serialise(envelope.id, reply);
     }),
@@ -114,6 +134,10 @@ export async function handleMcp(
   const admitted = await admit(platform, request, url, workspace);
   const arrived = url.search ? await narrowByUrl(admitted, url) : admitted;
   const endpoint = { server, search: url.search !== "" && wantsSearch(url) };
+  const { headers } = request;
+  const sessionId = headers.get("mcp-session-id");
+  if (request.method === "GET" && sessionId !== null && acceptsEvents(headers))
+    return answerGet(await enter(arrived, endpoint, null), endpoint, headers, sessionId);
   if (request.method !== "POST") {
     return jsonResponse(serialise(null, rpcError(RPC.invalidRequest, "Send MCP messages with POST.")), 405, {
       allow: "POST",
@@ -132,8 +156,6 @@ export async function handleMcp(
     );
   }
 
-  const { headers } = request;
-  const sessionId = headers.get("mcp-session-id");
   const context = await enter(arrived, endpoint, message);
   const post = {
     context,

@@ -5,6 +5,10 @@ import { adviceFor } from "../http.ts";
 
 /** A client that has gone shows only at the next write, so this is also how soon its call is cancelled. */
 const KEEP_ALIVE_MS = 2000;
+/** A call that is still running after this long starts to listen for its cancellation. */
+const LASTING_MS = 200;
+/** Takes back half an event: clients skip one whose type they do not know. */
+const ABANDON = "\nevent: abandoned\n\n";
 const JSON_HEADERS = { "content-type": "application/json" };
 const SSE_HEADERS = {
   "content-type": "text/event-stream",
@@ -28,10 +32,13 @@ export function jsonResponse(text: string, status = 200, headers?: Record<string
 }
 
 export interface Asker {
-  id: RequestId;
+  /** Null for the stream that a 2025 client opens with GET, which ends with no reply. */
+  id: RequestId | null;
   modern: boolean;
   acceptsEvents: boolean;
   headers?: Record<string, string>;
+  /** Listens for a cancellation that comes in another request, until the signal aborts. */
+  awaitCancellation?(signal: AbortSignal, cancel: (reason: string) => void): Promise<void>;
 }
 
 /**
@@ -47,7 +54,13 @@ export function respond(
   const response = Promise.withResolvers<Response>();
   let writer: WritableStreamDefaultWriter<Uint8Array> | undefined;
   let piping = false;
-  let gone = false;
+  let listening: AbortController | undefined;
+
+  function close(reason: string): void {
+    if (channel.closed) return;
+    channel.closed = new Failure("cancelled", reason);
+    channel.onClose?.();
+  }
 
   async function write(text: string): Promise<void> {
     if (!writer) {
@@ -60,8 +73,7 @@ export function respond(
     try {
       await writer.write(encoder.encode(text));
     } catch {
-      gone = true;
-      channel.onClose?.();
+      close("The client went away before the answer.");
     }
   }
 
@@ -69,7 +81,7 @@ export function respond(
     piping = true;
     await write((acceptsEvents ? "data: " : "") + resultPrefix(id));
     for await (const text of result) {
-      if (gone) throw new Failure("cancelled", "The client went away during the answer.");
+      if (channel.closed) throw channel.closed;
       // In JSON a line break can only be white space, and here it would end the event's data.
       if (text) await write(acceptsEvents ? text.replace(/[\r\n]/g, "") : text);
     }
@@ -80,17 +92,27 @@ export function respond(
   const channel: Channel = {
     send: (message) => void (canInterject() && write(`data: ${JSON.stringify(message)}\n\n`)),
     pipe,
+    interactive: acceptsEvents,
   };
-  const keepAlive = setInterval(() => canInterject() && write(": keep-alive\n\n"), KEEP_ALIVE_MS);
+  const keepAlive = (): unknown => canInterject() && write(": keep-alive\n\n");
+  let timer = setTimeout(() => {
+    timer = setInterval(keepAlive, KEEP_ALIVE_MS);
+    listening = new AbortController();
+    asker.awaitCancellation?.(listening.signal, close).catch(() => {});
+  }, LASTING_MS);
+  if (id === null) keepAlive();
 
   async function finish(reply: Reply): Promise<void> {
-    clearInterval(keepAlive);
-    if (!("piped" in reply)) {
+    clearTimeout(timer);
+    listening?.abort();
+    // A cancelled request gets no response, where the client can do without one.
+    if (id === null || (channel.closed && acceptsEvents)) await write(piping ? ABANDON : "\n");
+    else if (!("piped" in reply)) {
       const text = serialise(id, reply);
       if (!writer) return response.resolve(jsonResponse(text, statusOf(reply, asker), headers));
-      // Half a JSON body cannot be taken back. Half an event can: clients skip one whose type they do not know.
+      // Half a JSON body cannot be taken back.
       if (!acceptsEvents) return writer.abort(new Error("The result was cut short")).catch(() => {});
-      await write(`${piping ? "\nevent: abandoned\n\n" : ""}data: ${text}\n\n`);
+      await write(`${piping ? ABANDON : ""}data: ${text}\n\n`);
     }
     await writer?.close().catch(() => {});
   }

@@ -1,0 +1,37 @@
+// A 2025 server sends what belongs to no request, and often more, on a stream that the client opens with GET.
+import type { JsonObject } from "../json.ts";
+import { type Body, isEventStream, MAX_WHOLE_MESSAGE, readBody, readMessage, tooLarge } from "./body.ts";
+import { parseMessage } from "./exchange.ts";
+import { masked } from "./mask.ts";
+import { outbound } from "./outbound.ts";
+import { linkHeaders } from "./post.ts";
+import type { Link, Upstream } from "./upstream.ts";
+
+export function getStream(upstream: Upstream, link: Link, signal: AbortSignal): Promise<Response> {
+  const headers = { ...linkHeaders(upstream, link), accept: "text/event-stream" };
+  return outbound(upstream.url, { method: "GET", headers, signal });
+}
+
+/** The stream, unmasked, or the status that the server gave instead. 409 means that it is open elsewhere. */
+export async function streamIn(upstream: Upstream, response: Response): Promise<Body | number> {
+  if (response.ok && isEventStream(response))
+    return readBody({ ...upstream, mask: undefined }, response, Number.POSITIVE_INFINITY);
+  await response.body?.cancel();
+  return response.status;
+}
+
+/** Hands over each message on a lasting stream, with the credential masked, until the stream ends. */
+export async function hearStream(
+  upstream: Upstream,
+  body: Body,
+  hear: (message: JsonObject, text: string) => void | Promise<void>,
+): Promise<void> {
+  for (;;) {
+    const read = await readMessage(body, MAX_WHOLE_MESSAGE);
+    if (!read) return;
+    if (!read.type) throw tooLarge(upstream);
+    const text = masked(read.text, upstream.mask);
+    const message = read.type === "message" && parseMessage(text);
+    if (message) await hear(message, text);
+  }
+}
