@@ -78,6 +78,12 @@ export function rpcClient(actor: Sender, options: RpcOptions = {}) {
       await post({ jsonrpc: "2.0", method: "notifications/initialized" });
       return reply;
     },
+    /** Opens the GET stream of a 2025 session. */
+    openStream: async (signal?: AbortSignal) =>
+      (await gatewayOf(actor)).fetch(path, {
+        signal,
+        headers: { accept: "text/event-stream", ...actor.headers, ...sessionHeaders },
+      }),
     /** The names of the listed tools that start with `prefix`. */
     async toolNames(prefix = ""): Promise<string[]> {
       const { result, raw } = await request("tools/list");

@@ -15,6 +15,7 @@ async function connect(offer: Offer, transport: Transport) {
       meta: params._meta,
       notify: (method, params) => extra.sendNotification({ method, params } as never),
       context: extra,
+      server,
     }),
   );
   offer.extend?.(server);

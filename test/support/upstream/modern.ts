@@ -19,5 +19,6 @@ export function modern(offer: Offer, json: boolean): Handler {
   };
   // "auto" answers in JSON unless a tool sends a notification first.
   const handler = createMcpHandler(create, { legacy: "reject", responseMode: json ? "auto" : "sse" });
+  offer.announce = handler.notify;
   return (request) => handler.fetch(request);
 }

@@ -8,6 +8,8 @@ export interface ToolCall {
   notify(method: string, params: Record<string, unknown>): Promise<void>;
   /** What the SDK hands a request handler: `extra` in 1.x, `ctx` in 2.x. */
   context: unknown;
+  /** The 1.x SDK's `Server`. What is sent through it goes on the session's GET stream. */
+  server?: unknown;
 }
 
 /** A tool as it is listed, plus what it does. `run` returns a result or just its text; by default it echoes. */
@@ -25,6 +27,8 @@ export interface Offer {
   capabilities?: object;
   /** Called with each SDK `Server` that is made (1.x, or 2.x for `modern`), to add handlers of other methods. */
   extend?(server: unknown): void;
+  /** Set by a `modern` server: the SDK's way to notify those who listen. */
+  announce?: unknown;
 }
 
 export const sampleTools = (): FixtureTool[] => [
