@@ -169,7 +169,9 @@ export async function keepInformed(arrived: Context, request: McpRequest, listen
     });
   };
   const expiry =
-    caller.expiresAt === null ? undefined : setTimeout(end, Math.min(caller.expiresAt - Date.now(), MAX_DELAY_MS));
+    caller.expiresAt === null
+      ? undefined
+      : setTimeout(end, Math.min(caller.expiresAt - Date.now(), MAX_DELAY_MS));
   channel.onClose = end;
   try {
     const boards = [caller.workspace.id, null].map((id) => changeBoard(platform, id));

@@ -3,7 +3,10 @@ import type { UpstreamOptions } from "./start.ts";
 
 export const NAME_FORM = {
   method: "elicitation/create",
-  params: { message: "Who are you?", requestedSchema: { type: "object", properties: { name: { type: "string" } } } },
+  params: {
+    message: "Who are you?",
+    requestedSchema: { type: "object", properties: { name: { type: "string" } } },
+  },
 };
 export const SAMPLE = {
   method: "sampling/createMessage",

@@ -39,19 +39,24 @@ describe.each(ASKERS)("a server that asks by %s", (how) => {
     const { user, params } = await setUp(asking(how));
     const client = await sdkClient(user, { generation, capabilities });
     if (generation === "2025-11-25") client.fallbackRequestHandler = async ({ method }) => RESPONSES[method];
-    else for (const [method, response] of Object.entries(RESPONSES)) client.setRequestHandler(method, () => response);
+    else
+      for (const [method, response] of Object.entries(RESPONSES))
+        client.setRequestHandler(method, () => response);
 
     const result = await client.callTool({ ...params, arguments: { questions: [NAME_FORM, SAMPLE, ROOTS] } });
 
     expect(JSON.parse(result.content[0].text)).toEqual(Object.values(RESPONSES));
   });
 
-  test.each(GENERATIONS)("fails at once, with the reason, if a %s client cannot answer", async (generation) => {
-    const { user, params } = await setUp(asking(how));
-    const reply = await (await connected(user, generation, { sampling: {} })).request("tools/call", params);
-    expect(reply.result?.isError ?? reply.error.code === -32021).toBe(true);
-    expect(reply.raw).toMatch(/elicitation/);
-  });
+  test.each(GENERATIONS)(
+    "fails at once, with the reason, if a %s client cannot answer",
+    async (generation) => {
+      const { user, params } = await setUp(asking(how));
+      const reply = await (await connected(user, generation, { sampling: {} })).request("tools/call", params);
+      expect(reply.result?.isError ?? reply.error.code === -32021).toBe(true);
+      expect(reply.raw).toMatch(/elicitation/);
+    },
+  );
 });
 
 describe.each(["sessions", "modern"] as const)("with a %s server", (how) => {
@@ -76,7 +81,9 @@ describe.each(["sessions", "modern"] as const)("with a %s server", (how) => {
     const client = await connected(user, "2026-07-28");
     const { result } = await client.request("tools/call", params);
     await ok(team.patch(`/api/users/${user.id}`, { grants: [] }));
-    expect((await client.request("tools/call", retryOf(params, result))).error.message).toMatch(/Unknown tool/);
+    expect((await client.request("tools/call", retryOf(params, result))).error.message).toMatch(
+      /Unknown tool/,
+    );
   });
 
   test("a 2025 client's answer does not reach the server once the grant is gone", async () => {
@@ -110,7 +117,9 @@ test("a held call asks again for a missing response, and takes an answer once", 
   const client = await connected(user, "2026-07-28");
   const retry = retryOf(params, (await client.request("tools/call", params)).result);
 
-  expect((await client.request("tools/call", { ...retry, inputResponses: {} })).result.resultType).toBe("input_required");
+  expect((await client.request("tools/call", { ...retry, inputResponses: {} })).result.resultType).toBe(
+    "input_required",
+  );
   expect((await client.request("tools/call", retry)).result.resultType).toBe("complete");
   expect((await client.request("tools/call", retry)).error.code).toBe(-32602);
   expect(server.received("tools/call")).toHaveLength(1);
@@ -125,7 +134,9 @@ test("a held call that nobody comes back to is cancelled at the server's time-ou
 test("a question that the server takes back is taken back from the client", async () => {
   const { user, params } = await setUp(asking("sessions"));
   const client = await connected(user, "2025-11-25");
-  const events = eventsOf(await client.send("tools/call", { ...params, arguments: { ...params.arguments, timeout: 1500 } }));
+  const events = eventsOf(
+    await client.send("tools/call", { ...params, arguments: { ...params.arguments, timeout: 1500 } }),
+  );
   const { id } = await events.first(NAME_FORM.method);
   expect((await events.first("notifications/cancelled")).params.requestId).toBe(id);
 });
