@@ -23,7 +23,8 @@ export interface Env {
   UPSTREAM_SESSION: DurableObjectNamespace;
 }
 
-const settingsByEnv = new WeakMap<Env, Settings>();
+/** Settings are read once for each `env`. Whoever changes one in place deletes its entry. */
+export const settingsByEnv = new WeakMap<Env, Settings>();
 
 /** Connects `core` to the runtime for one invocation. Stubs cannot outlive it, so none is kept. */
 export function openPlatform(env: Env, invocation: Pick<ExecutionContext, "waitUntil">): Platform {

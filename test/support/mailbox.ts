@@ -13,7 +13,7 @@ export async function startMailbox(answer = () => Response.json({ id: crypto.ran
     const index = read.get(address) ?? 0;
     read.set(address, index + 1);
     const codes = () => mailTo(address).flatMap(({ text }) => /^\d{6}$/m.exec(text) ?? []);
-    await vi.waitFor(() => expect(codes().length).toBeGreaterThan(index), { timeout: 10_000, interval: 20 });
+    await vi.waitFor(() => expect(codes().length).toBeGreaterThan(index), { timeout: 5000, interval: 20 });
     return codes()[index];
   }
 

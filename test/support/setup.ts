@@ -2,6 +2,7 @@ import { createExecutionContext, createScheduledController, waitOnExecutionConte
 import { env } from "cloudflare:workers";
 import { onTestFinished } from "vitest";
 import worker from "../../workers/index.ts";
+import { settingsByEnv } from "../../workers/platform.ts";
 import { admin } from "./clients/rest.ts";
 import { newWorkspaceOf } from "./make.ts";
 
@@ -19,6 +20,7 @@ export async function runCron() {
 /** Changes the Worker's settings until the test ends. */
 export function useSettings(settings: Record<string, string | undefined>) {
   const before = Object.fromEntries(Object.keys(settings).map((name) => [name, env[name]]));
-  Object.assign(env, settings);
-  onTestFinished(() => void Object.assign(env, before));
+  const apply = (values: object) => void settingsByEnv.delete(Object.assign(env, values));
+  apply(settings);
+  onTestFinished(() => apply(before));
 }
