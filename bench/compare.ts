@@ -52,8 +52,8 @@ export const ENTRANTS: Record<string, Entrant> = {
   "mcp-hub": { start: startMcpHub, enters: mcpHubCanRun },
   "patchbay-small": {
     start: async ({ stack }) => startPatchbay(await setStage(stack, SMALL)),
-    enters: ({ method, keys, toolsPerServer }) =>
-      method === "tools/call" && (keys > SMALL.keys || toolsPerServer > SMALL.toolsPerServer),
+    enters: ({ method, keys, toolsPerServer, oauth = false }) =>
+      method === "tools/call" && (oauth || keys > SMALL.keys || toolsPerServer > SMALL.toolsPerServer),
   },
   patchbay: { start: startPatchbay },
 };

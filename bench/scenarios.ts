@@ -15,6 +15,8 @@ export interface Scenario {
   keys: number;
   /** How many of the keys take turns to call. */
   activeKeys: number;
+  /** Whether calls bear an OAuth access token in place of a key. */
+  oauth?: true;
   /** The delay added to each round trip to a libSQL server. Without one, storage is embedded. */
   libsqlDelayMs?: number;
 }
@@ -57,6 +59,7 @@ export const SCENARIOS: Record<string, Scenario> = {
   "tools-200": vary("200 tools registered", { toolsPerServer: 200 }),
   crowded: vary("5,000 tools and 1,000 keys registered", { servers: 25, toolsPerServer: 200, keys: 1000 }),
   "keys-1000": vary("1,000 keys that take turns", { keys: 1000, activeKeys: 1000 }),
+  oauth: vary("An OAuth token in place of a key", { oauth: true }),
   "list-200": vary("tools/list of 200 tools", { method: "tools/list", toolsPerServer: 200 }),
   "list-5000": vary("tools/list of 5,000 tools", { method: "tools/list", servers: 25, toolsPerServer: 200 }),
   libsql: vary("Storage on a libSQL server", { libsqlDelayMs: 0 }),

@@ -7,6 +7,7 @@ import { eventually } from "../load.ts";
 import { forkServer } from "../system.ts";
 import { type Inspectable, serveWorker } from "./baselines.ts";
 import { type Contender, type Stage, serverNames } from "./contender.ts";
+import { obtainToken } from "./oauth-token.ts";
 
 export const SECRETS = { PATCHBAY_ADMIN_KEY: randomUUID(), PATCHBAY_SECRET: randomUUID() };
 
@@ -66,8 +67,9 @@ export async function startPatchbay(
     asAdmin<{ api_key: string }>(`${url}/api/mcp/keys`, { name: `key-${index}`, grants }),
   );
 
+  const token = scenario.oauth && (await obtainToken(url, SECRETS.PATCHBAY_ADMIN_KEY));
   let turn = 0;
-  const nextKey = () => `${keys[turn++ % scenario.activeKeys]?.api_key}`;
+  const nextKey = () => token ?? `${keys[turn++ % scenario.activeKeys]?.api_key}`;
   return {
     pid,
     inspector,

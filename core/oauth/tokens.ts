@@ -52,7 +52,7 @@ export async function findToken(
   if (!rows || !person || !owner) return undefined;
   const { id, clientName: name, audience } = rows.authorization;
   // The id is the authorization's, so that upstream sessions outlast a refresh. The consent was for one workspace.
-  const caller = { ...owner, id, key: { id, name }, audience, instanceAdmin: false, toolsOnly: true };
+  const caller = { ...owner, id, key: { id, name }, audience, instanceAdmin: false };
   return { ...rows, caller: { ...caller, expiresAt: rows.token.expiresAt }, workspace: person.workspace };
 }
 

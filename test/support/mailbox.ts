@@ -17,6 +17,10 @@ export async function startMailbox(answer = () => Response.json({ id: crypto.ran
     return codes()[index];
   }
 
-  const settings = { MAIL_FROM: "Patchbay <patchbay@example.com>", RESEND_API_KEY: "re_test", RESEND_BASE_URL: server.url };
+  const settings = {
+    MAIL_FROM: "Patchbay <patchbay@example.com>",
+    RESEND_API_KEY: "re_test",
+    RESEND_BASE_URL: server.url,
+  };
   return { ...server, settings, mailTo, nextCode };
 }

@@ -24,7 +24,8 @@ export async function signedInPerson(fields: { role?: string } = {}) {
   return { team, person, browser, mailbox };
 }
 
-export const pingStatus = async (actor: Actor, path = "/mcp") => (await rpcClient(actor, { path }).request("ping")).status;
+export const pingStatus = async (actor: Actor, path = "/mcp") =>
+  (await rpcClient(actor, { path }).request("ping")).status;
 
 /** Runs one statement on the main store. It stands in for the passing of time, which leases make hard to fake. */
 export async function query(sql: string, ...params: (string | number)[]) {

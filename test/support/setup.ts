@@ -19,7 +19,7 @@ export async function runCron() {
 
 /** Changes the Worker's settings until the test ends. */
 export function useSettings(settings: Record<string, string | undefined>) {
-  const before = Object.fromEntries(Object.keys(settings).map((name) => [name, env[name]]));
+  const before = Object.fromEntries(Object.keys(settings).map((name) => [name, env[name] ?? ""]));
   const apply = (values: object) => void settingsByEnv.delete(Object.assign(env, values));
   apply(settings);
   onTestFinished(() => apply(before));

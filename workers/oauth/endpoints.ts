@@ -2,6 +2,7 @@ import { unescape as percentDecode } from "node:querystring";
 import { Hono, type Context as HonoContext } from "hono";
 import { cors } from "hono/cors";
 import { auth } from "hono/utils/basic-auth";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { readAtMost } from "../../core/bounded.ts";
 import { Failure, toFailure } from "../../core/failure.ts";
 import { publicUrl } from "../../core/instance/address.ts";
@@ -72,11 +73,11 @@ oauthEndpoints.post(ENDPOINTS.register, async (call) => {
   const metadata = await new Response(text).json().catch(() => {
     throw refusal("invalid_client_metadata", "The body is not valid JSON.");
   });
-  return Response.json(await registerClient(platform, metadata), { status: 201, headers: NO_STORE });
+  return call.json(await registerClient(platform, metadata), 201, NO_STORE);
 });
 
 oauthEndpoints.post(ENDPOINTS.token, async (call) =>
-  Response.json(await exchange(call.env.platform, await clientRequest(call)), { headers: NO_STORE }),
+  call.json(await exchange(call.env.platform, await clientRequest(call)), 200, NO_STORE),
 );
 
 oauthEndpoints.post(ENDPOINTS.revoke, async (call) => {
@@ -84,11 +85,9 @@ oauthEndpoints.post(ENDPOINTS.revoke, async (call) => {
   return call.body(null);
 });
 
-oauthEndpoints.onError((error, { req }) => {
+oauthEndpoints.onError((error, call) => {
   const failure = toFailure(error);
-  const { status } = failure;
-  const headers = new Headers(NO_STORE);
-  if (status === 401 && req.header("authorization"))
-    headers.set("www-authenticate", 'Basic realm="patchbay"');
-  return Response.json(errorParameters(failure), { status, headers });
+  if (failure.status === 401 && call.req.header("authorization"))
+    call.header("www-authenticate", 'Basic realm="patchbay"');
+  return call.json(errorParameters(failure), failure.status as ContentfulStatusCode, NO_STORE);
 });

@@ -25,7 +25,10 @@ test("a member holds what their groups are granted, and can see why", async () =
 });
 
 test.for([
-  ["leaving the group", ({ team, group, person }) => team.delete(`/api/groups/${group.id}/members/${person.id}`)],
+  [
+    "leaving the group",
+    ({ team, group, person }) => team.delete(`/api/groups/${group.id}/members/${person.id}`),
+  ],
   ["editing the person", ({ team, person }) => team.patch(`/api/users/${person.id}`, { groups: [] })],
   ["emptying its grants", ({ team, group }) => team.patch(`/api/groups/${group.id}`, { grants: [] })],
   ["removing the group", ({ team, group }) => team.delete(`/api/groups/${group.id}`)],
@@ -54,7 +57,9 @@ test("groups stay within their workspace, have distinct names and are for admins
   const stranger = await newUser(other);
 
   expect((await team.put(`/api/groups/${group.id}/members/${stranger.id}`)).status).toBe(404);
-  expect((await other.patch(`/api/users/${stranger.id}`, { groups: ["Writers"] })).body.fields).toHaveProperty("groups");
+  expect(
+    (await other.patch(`/api/users/${stranger.id}`, { groups: ["Writers"] })).body.fields,
+  ).toHaveProperty("groups");
   expect((await team.post("/api/groups", { name: "Writers" })).status).toBe(409);
   expect((await person.post("/api/groups", { name: "Mine" })).status).toBe(403);
 });

@@ -13,8 +13,16 @@ test("an invitation adds the person and mails them the address for their client"
   const invited = await ok(team.post("/api/invitations", { email: ` ${email.toUpperCase()}` }));
   await ok(team.post(`/api/users/${invited.id}/invitation`));
 
-  expect(invited).toMatchObject({ email, invited_at: expect.any(String), signed_in_at: null, mail_error: null });
-  expect(mailbox.requests[0]).toMatchObject({ url: { pathname: "/emails" }, headers: { authorization: "Bearer re_test" } });
+  expect(invited).toMatchObject({
+    email,
+    invited_at: expect.any(String),
+    signed_in_at: null,
+    mail_error: null,
+  });
+  expect(mailbox.requests[0]).toMatchObject({
+    url: { pathname: "/emails" },
+    headers: { authorization: "Bearer re_test" },
+  });
   const mail = { from: mailbox.settings.MAIL_FROM, text: expect.stringContaining(`${ORIGIN}/mcp\n`) };
   expect(mailbox.mailTo(email)).toMatchObject([mail, mail]);
 });

@@ -11,7 +11,8 @@ const WEB = "https://app.example.com/callback";
 test("the answer carries the state and the issuer, whether it is yes or no", async () => {
   const { browser } = await signedInPerson();
   const { link } = await oauthClient(gateway);
-  const answer = async (decision) => Object.fromEntries((await decide(browser, link(), { decision })).searchParams);
+  const answer = async (decision) =>
+    Object.fromEntries((await decide(browser, link(), { decision })).searchParams);
 
   expect(await answer("approve")).toEqual({ code: expect.any(String), state: "a b&c", iss: ORIGIN });
   expect(await answer("deny")).toEqual({ error: "access_denied", state: "a b&c", iss: ORIGIN });
@@ -32,16 +33,28 @@ test("only a loopback address may differ from the registered one, and only in it
 
   for (const redirect_uri of [CURSOR, WEB, "http://localhost:53124/callback"])
     expect((await decide(browser, link({ redirect_uri }))).href).toContain(`${redirect_uri}?code=`);
-  for (const redirect_uri of [`${CURSOR}/x`, "https://app.example.com:8443/callback", "http://localhost:1/other"])
+  for (const redirect_uri of [
+    `${CURSOR}/x`,
+    "https://app.example.com:8443/callback",
+    "http://localhost:1/other",
+  ])
     expect(await browser.get(link({ redirect_uri }))).toMatchObject({ status: 400, leavesFor: undefined });
 });
 
-test.for(["javascript:alert(1)", " JavaScript:alert(1)", "data:text/html,x", "file:///x", "http://example.com/", `${WEB}#x`, "/x"])(
-  "%s cannot be registered",
-  async (uri) => {
-    expect(await register(gateway, { redirect_uris: [uri] })).toMatchObject({ status: 400, body: { error: "invalid_redirect_uri" } });
-  },
-);
+test.for([
+  "javascript:alert(1)",
+  " JavaScript:alert(1)",
+  "data:text/html,x",
+  "file:///x",
+  "http://example.com/",
+  `${WEB}#x`,
+  "/x",
+])("%s cannot be registered", async (uri) => {
+  expect(await register(gateway, { redirect_uris: [uri] })).toMatchObject({
+    status: 400,
+    body: { error: "invalid_redirect_uri" },
+  });
+});
 
 test.for([
   [{ code_challenge: "" }, "invalid_request"],
@@ -53,9 +66,16 @@ test.for([
   const { link } = await oauthClient(gateway, { redirect_uris: [REDIRECT, WEB] });
   const browser = visitorOn(gateway);
 
-  expect(Object.fromEntries((await browser.get(link(query))).leavesFor.searchParams)).toMatchObject({ error, iss: ORIGIN });
+  expect(Object.fromEntries((await browser.get(link(query))).leavesFor.searchParams)).toMatchObject({
+    error,
+    iss: ORIGIN,
+  });
   const page = await browser.get(link({ ...query, redirect_uri: WEB }));
-  expect(page).toMatchObject({ status: 400, leavesFor: undefined, text: expect.stringContaining(`error=${error}`) });
+  expect(page).toMatchObject({
+    status: 400,
+    leavesFor: undefined,
+    text: expect.stringContaining(`error=${error}`),
+  });
 });
 
 test("another site cannot approve", async () => {
@@ -79,16 +99,23 @@ test("the resource picks the workspace, and otherwise the person does", async ()
   expect((await browser.get(client.link())).text).toContain(`<option value="${team.name}"`);
   await client.connect(browser, {}, { workspace: second.name });
 
-  expect((await twin.get("/api/oauth/clients")).body.clients).toMatchObject([{ audience: path }, { audience: "/mcp" }]);
+  expect((await twin.get("/api/oauth/clients")).body.clients).toMatchObject([
+    { audience: path },
+    { audience: "/mcp" },
+  ]);
   expect((await browser.get(client.link({ resource: `${ORIGIN}/mcp/${foreign.name}` }))).status).toBe(403);
-  expect((await browser.post(client.link(), { decision: "approve", workspace: foreign.name })).status).toBe(403);
+  expect((await browser.post(client.link(), { decision: "approve", workspace: foreign.name })).status).toBe(
+    403,
+  );
 });
 
 test("registrations are bounded in size, and in number from one network", async () => {
   const from = (host: number) => ({ "cf-connecting-ip": `2001:db8::${host}` });
   const metadata = { redirect_uris: [WEB] };
 
-  const answers = await Promise.all(Array.from({ length: 62 }, (_, host) => register(gateway, metadata, from(host))));
+  const answers = await Promise.all(
+    Array.from({ length: 62 }, (_, host) => register(gateway, metadata, from(host))),
+  );
 
   expect(answers.filter(({ status }) => status === 429)).toHaveLength(2);
   expect((await register(gateway, { ...metadata, client_name: "x".repeat(20_000) })).status).toBe(413);

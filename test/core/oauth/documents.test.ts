@@ -13,14 +13,25 @@ async function published(fields: object = {}) {
   const site = { status: 200 };
   const server = await serve(async (_request, { url }) => {
     if (url.pathname === "/keys") return Response.json({ keys: [await exportJWK(publicKey)] });
-    const document = { client_id: id, client_name: "Published", redirect_uris: [REDIRECT], jwks_uri: `${server.url}/keys` };
+    const document = {
+      client_id: id,
+      client_name: "Published",
+      redirect_uris: [REDIRECT],
+      jwks_uri: `${server.url}/keys`,
+    };
     return Response.json({ ...document, ...fields }, site);
   });
   const id = `${server.url}/client.json`;
   useSettings({ ALLOWED_CLIENT_ORIGINS: server.url });
   const assertion = async (claims: object = {}, key = privateKey) => ({
     client_assertion_type: "urn:ietf:params:oauth:client-assertion-type:jwt-bearer",
-    client_assertion: await new SignJWT({ iss: id, sub: id, aud: `${ORIGIN}/oauth/token`, jti: crypto.randomUUID(), ...claims })
+    client_assertion: await new SignJWT({
+      iss: id,
+      sub: id,
+      aud: `${ORIGIN}/oauth/token`,
+      jti: crypto.randomUUID(),
+      ...claims,
+    })
       .setProtectedHeader({ alg: "ES256" })
       .setExpirationTime("5m")
       .sign(key),
@@ -38,7 +49,9 @@ test("a client that prefers a signed assertion and also lists none may use eithe
   const token = await client.connect(browser, { resource: `${ORIGIN}/mcp` });
 
   expect(await pingStatus(token)).toBe(200);
-  expect((await client.refresh(token.refreshToken, { ...(await client.assertion()), client_id: "" })).status).toBe(200);
+  expect(
+    (await client.refresh(token.refreshToken, { ...(await client.assertion()), client_id: "" })).status,
+  ).toBe(200);
   expect((await browser.get(client.link())).text).toContain(new URL(client.id).host);
 });
 
@@ -58,7 +71,7 @@ test("an assertion must be signed by the client's key, meant for Patchbay, and n
 
 test("a document on a private address is not fetched unless its origin is allowed", async () => {
   const client = await published();
-  useSettings({ ALLOWED_CLIENT_ORIGINS: undefined });
+  useSettings({ ALLOWED_CLIENT_ORIGINS: "" });
 
   for (const client_id of [client.id, client.id.replace("http:", "https:")])
     expect((await visitorOn(gateway).get(client.link({ client_id }))).text).toContain("public https address");

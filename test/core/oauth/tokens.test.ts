@@ -22,7 +22,9 @@ test("even an admin's token is good for MCP at its audience only", async () => {
   expect((await token.get("/api/users")).status).toBe(401);
   expect(await pingStatus(proxy, "/mcp-proxy/patchbay")).toBe(200);
   expect(await pingStatus(proxy)).toBe(401);
-  expect((await client.refresh(proxy.refreshToken, { resource: `${ORIGIN}/mcp` })).body.error).toBe("invalid_target");
+  expect((await client.refresh(proxy.refreshToken, { resource: `${ORIGIN}/mcp` })).body.error).toBe(
+    "invalid_target",
+  );
   expect(await pingStatus(restClient(token.refreshToken))).toBe(401);
 });
 
@@ -31,7 +33,11 @@ test("a code needs its verifier, redirect and client, and a second use ends what
   const code = await client.code(browser);
   const other = await oauthClient(gateway);
 
-  for (const wrong of [{ code_verifier: "x".repeat(43) }, { redirect_uri: "http://127.0.0.1:1/" }, { client_id: other.id }])
+  for (const wrong of [
+    { code_verifier: "x".repeat(43) },
+    { redirect_uri: "http://127.0.0.1:1/" },
+    { client_id: other.id },
+  ])
     expect((await client.exchange(code, wrong)).body.error).toBe("invalid_grant");
   const first = await client.exchange(code);
   expect(first.headers.get("cache-control")).toBe("no-store");
@@ -47,8 +53,12 @@ test("an expired code is refused, and an expired token is challenged until it is
   await age(token.key, "expires_at", 60 * 60_000);
 
   expect((await client.exchange(code)).body.error).toBe("invalid_grant");
-  expect((await token.post("/mcp", {})).headers.get("www-authenticate")).toMatch(/resource_metadata=.*invalid_token/);
-  expect(await pingStatus(restClient((await client.refresh(token.refreshToken)).body.access_token))).toBe(200);
+  expect((await token.post("/mcp", {})).headers.get("www-authenticate")).toMatch(
+    /resource_metadata=.*invalid_token/,
+  );
+  expect(await pingStatus(restClient((await client.refresh(token.refreshToken)).body.access_token))).toBe(
+    200,
+  );
 });
 
 test("two windows that refresh with one token both go on working", async () => {
@@ -106,7 +116,9 @@ test("a client with a secret must show it, in the header or the body", async () 
   const { browser } = await signedInPerson();
   const client = await oauthClient(gateway, { token_endpoint_auth_method: undefined });
   const code = await client.code(browser);
-  const basic = (secret: string) => ({ authorization: `Basic ${btoa(`${client.id}:${secret.replaceAll("_", "%5F")}`)}` });
+  const basic = (secret: string) => ({
+    authorization: `Basic ${btoa(`${client.id}:${secret.replaceAll("_", "%5F")}`)}`,
+  });
 
   expect(await client.exchange(code)).toMatchObject({ status: 401, body: { error: "invalid_client" } });
   expect((await client.exchange(code, {}, basic("wrong"))).status).toBe(401);
@@ -118,13 +130,22 @@ test("the cron purges what has expired or was never approved, and leaves what is
   const { person, client, browser, token } = await connected();
   const abandoned = await oauthClient(gateway);
   await client.code(browser);
-  await query("update oauth_clients set seen_at = 0, approved_at = approved_at * 0 where id in (?, ?)", client.id, abandoned.id);
-  await query("update oauth_authorizations set expires_at = 0 where user_id = ? and connected_at is null", person.id);
+  await query(
+    "update oauth_clients set seen_at = 0, approved_at = approved_at * 0 where id in (?, ?)",
+    client.id,
+    abandoned.id,
+  );
+  await query(
+    "update oauth_authorizations set expires_at = 0 where user_id = ? and connected_at is null",
+    person.id,
+  );
   await query("update browser_sessions set expires_at = 0 where user_id = ?", person.id);
 
   await runCron();
 
-  expect(await query("select id from oauth_clients where id in (?, ?)", client.id, abandoned.id)).toEqual([[client.id]]);
+  expect(await query("select id from oauth_clients where id in (?, ?)", client.id, abandoned.id)).toEqual([
+    [client.id],
+  ]);
   expect(await query("select id from oauth_authorizations where user_id = ?", person.id)).toHaveLength(1);
   expect(await query("select 1 from browser_sessions where user_id = ?", person.id)).toEqual([]);
   expect((await client.refresh(token.refreshToken)).status).toBe(200);

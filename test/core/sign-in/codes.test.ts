@@ -8,7 +8,8 @@ async function someone() {
   const { email } = await newUser(team);
   const browser = visitorOn(gateway);
   const ask = (address = email) => browser.post("/sign-in/email", { email: address });
-  const enter = (code: string, address = email) => browser.post("/sign-in/code?next=/health", { email: address, code });
+  const enter = (code: string, address = email) =>
+    browser.post("/sign-in/code?next=/health", { email: address, code });
   const newCode = () => ask().then(() => mailbox.nextCode(email));
   return { team, mailbox, email, browser, ask, enter, newCode };
 }

@@ -34,15 +34,19 @@ test("a session is no key, and a key is no session", async () => {
   expect(await isSignedIn(visitorOn(gateway, { cookie: `patchbay_session=${person.key}` }))).toBe(false);
 });
 
-test.for(["https://elsewhere.example/", "//elsewhere.example", "/\\elsewhere.example", "/.//elsewhere.example"])(
-  "signing in does not lead on to %s",
-  async (next) => {
-    const page = await visitorOn(gateway).post(`/sign-in/key?${new URLSearchParams({ next })}`, { key: admin.key });
+test.for([
+  "https://elsewhere.example/",
+  "//elsewhere.example",
+  "/\\elsewhere.example",
+  "/.//elsewhere.example",
+])("signing in does not lead on to %s", async (next) => {
+  const page = await visitorOn(gateway).post(`/sign-in/key?${new URLSearchParams({ next })}`, {
+    key: admin.key,
+  });
 
-    expect(page.leavesFor).toBeUndefined();
-    expect(page.url.origin).toBe(ORIGIN);
-  },
-);
+  expect(page.leavesFor).toBeUndefined();
+  expect(page.url.origin).toBe(ORIGIN);
+});
 
 test("another site cannot sign a browser in", async () => {
   const browser = visitorOn(gateway, { origin: "https://elsewhere.example" });
@@ -75,7 +79,9 @@ test("an admin who types someone else's address into their own row gains nothing
   await ok(person.patch(`/api/users/${person.id}`, { email }));
 
   expect((await browser.post("/sign-in/workspace", { workspace: other.name })).url.pathname).toBe("/sign-in");
-  expect((await browser.get(client.link({ resource: `${ORIGIN}/mcp/${other.name}` }))).url.pathname).toBe("/sign-in");
+  expect((await browser.get(client.link({ resource: `${ORIGIN}/mcp/${other.name}` }))).url.pathname).toBe(
+    "/sign-in",
+  );
   expect(await pingStatus(person, `/mcp/${other.name}`)).toBe(404);
   expect(await pingStatus(token)).toBe(401);
 });

@@ -17,7 +17,11 @@ export async function challengedClient(url: string, generation: Generation) {
   });
   const authProvider = {
     redirectUrl: `${callback.url}/callback`,
-    clientMetadata: { client_name: "Desk Client", redirect_uris: [`${callback.url}/callback`], token_endpoint_auth_method: "none" },
+    clientMetadata: {
+      client_name: "Desk Client",
+      redirect_uris: [`${callback.url}/callback`],
+      token_endpoint_auth_method: "none",
+    },
     ...slot("clientInformation", "saveClientInformation"),
     ...slot("tokens", "saveTokens"),
     ...slot("codeVerifier", "saveCodeVerifier"),
@@ -26,9 +30,13 @@ export async function challengedClient(url: string, generation: Generation) {
   };
   const isModern = generation === "2026-07-28";
   const newTransport = () =>
-    new (isModern ? modern.StreamableHTTPClientTransport : StreamableHTTPClientTransport)(new URL(url), { authProvider });
+    new (isModern ? modern.StreamableHTTPClientTransport : StreamableHTTPClientTransport)(new URL(url), {
+      authProvider,
+    });
   async function connect(transport = newTransport()) {
-    const client = isModern ? new modern.Client(CLIENT_INFO, { versionNegotiation: { mode: { pin: generation } } }) : new Client(CLIENT_INFO);
+    const client = isModern
+      ? new modern.Client(CLIENT_INFO, { versionNegotiation: { mode: { pin: generation } } })
+      : new Client(CLIENT_INFO);
     atEnd(() => client.close());
     await client.connect(transport);
     return client;

@@ -20,10 +20,22 @@ beforeAll(async () => {
   const issuer = `http://127.0.0.1:${server.address().port}`;
   const settings = { OIDC_ISSUER: issuer, OIDC_CLIENT_ID: "patchbay", OIDC_CLIENT_SECRET: "shared secret" };
   patchbay = await startPatchbay({
-    settings: { ...settings, OIDC_NAME: "Example", OIDC_SCOPES: "teams", OIDC_GROUPS_CLAIM: "teams", OIDC_ONLY: "true" },
+    settings: {
+      ...settings,
+      OIDC_NAME: "Example",
+      OIDC_SCOPES: "teams",
+      OIDC_GROUPS_CLAIM: "teams",
+      OIDC_ONLY: "true",
+    },
   });
   const provider = new Provider(issuer, {
-    clients: [{ client_id: "patchbay", client_secret: "shared secret", redirect_uris: [`${patchbay.url}/sign-in/sso/callback`] }],
+    clients: [
+      {
+        client_id: "patchbay",
+        client_secret: "shared secret",
+        redirect_uris: [`${patchbay.url}/sign-in/sso/callback`],
+      },
+    ],
     claims: { email: ["email", "email_verified"], teams: ["teams"] },
     features: { devInteractions: { enabled: false } },
     findAccount: (_context, accountId) => ({ accountId, claims: () => account }),
@@ -88,5 +100,7 @@ test("an answer that this browser did not ask for is refused", async () => {
   const answer = "/sign-in/sso/callback?code=any&state=other";
 
   expect(await (await patchbay.fetch(answer)).text()).toContain("began in another browser");
-  expect(await (await patchbay.fetch(answer, { headers: { cookie } })).text()).toContain("Single sign-on failed");
+  expect(await (await patchbay.fetch(answer, { headers: { cookie } })).text()).toContain(
+    "Single sign-on failed",
+  );
 });

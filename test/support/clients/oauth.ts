@@ -24,12 +24,24 @@ export async function decide(visitor: Visitor, link: string | URL, form: Fields 
 }
 
 /** An OAuth client with no SDK in between. It registers itself unless it is given a `client_id`. */
-export async function oauthClient(gateway: Gateway, metadata: { client_id?: string } & Record<string, unknown> = {}) {
-  const described = { client_name: "Test Client", redirect_uris: [REDIRECT], token_endpoint_auth_method: "none", ...metadata };
-  const { client_id, client_secret } = metadata.client_id ? metadata : (await register(gateway, described)).body;
+export async function oauthClient(
+  gateway: Gateway,
+  metadata: { client_id?: string } & Record<string, unknown> = {},
+) {
+  const described = {
+    client_name: "Test Client",
+    redirect_uris: [REDIRECT],
+    token_endpoint_auth_method: "none",
+    ...metadata,
+  };
+  const { client_id, client_secret } = metadata.client_id
+    ? metadata
+    : (await register(gateway, described)).body;
   const code_verifier = randomBytes(32).toString("base64url");
   const post = (path: string, fields: Fields, headers?: Fields) =>
-    read(gateway.fetch(path, { method: "POST", body: new URLSearchParams({ client_id, ...fields }), headers }));
+    read(
+      gateway.fetch(path, { method: "POST", body: new URLSearchParams({ client_id, ...fields }), headers }),
+    );
 
   const link = (query: Fields = {}) =>
     `/oauth/authorize?${new URLSearchParams({
@@ -45,7 +57,8 @@ export async function oauthClient(gateway: Gateway, metadata: { client_id?: stri
 
   return {
     ...{ id: client_id, secret: client_secret, link, code, exchange },
-    refresh: (refresh_token: string, fields?: Fields) => post("/oauth/token", { grant_type: "refresh_token", refresh_token, ...fields }),
+    refresh: (refresh_token: string, fields?: Fields) =>
+      post("/oauth/token", { grant_type: "refresh_token", refresh_token, ...fields }),
     revoke: (token: string) => post("/oauth/revoke", { token }),
     /** The whole flow. It gives an actor that bears the access token. */
     async connect(visitor: Visitor, query?: Fields, form?: Fields) {

@@ -7,7 +7,10 @@ export function visitorOn(gateway: Gateway, extraHeaders: Record<string, string>
   async function load(target: string | URL, init: RequestInit = {}) {
     const url = new URL(target, gateway.url);
     const cookie = [...cookies].map((pair) => pair.join("=")).join("; ");
-    const response = await gateway.fetch(url, { ...init, headers: { cookie, ...init.headers, ...extraHeaders } });
+    const response = await gateway.fetch(url, {
+      ...init,
+      headers: { cookie, ...init.headers, ...extraHeaders },
+    });
     const { status, headers } = response;
     const text = await response.text();
     for (const line of headers.getSetCookie()) {
@@ -30,9 +33,17 @@ export function visitorOn(gateway: Gateway, extraHeaders: Record<string, string>
 export type Visitor = ReturnType<typeof visitorOn>;
 
 /** Signs in with a mailed code, and returns the page that follows. `nextCode` waits for the mail. */
-export async function signInByCode(visitor: Visitor, email: string, nextCode: (to: string) => Promise<string>, next = "/sign-in/workspace") {
+export async function signInByCode(
+  visitor: Visitor,
+  email: string,
+  nextCode: (to: string) => Promise<string>,
+  next = "/sign-in/workspace",
+) {
   await visitor.post("/sign-in/email", { email });
-  return visitor.post(`/sign-in/code?${new URLSearchParams({ next })}`, { email, code: await nextCode(email) });
+  return visitor.post(`/sign-in/code?${new URLSearchParams({ next })}`, {
+    email,
+    code: await nextCode(email),
+  });
 }
 
 export async function isSignedIn(visitor: Visitor) {

@@ -13,12 +13,15 @@ import { useVisit, withQuery } from "../visit.ts";
 const useStep = (path: string): string => withQuery(path, { next: useVisit().req.query("next") });
 
 export function SignInPage() {
-  const { platform } = useVisit().env;
+  const visit = useVisit();
+  const { platform } = visit.env;
   const { settings } = platform;
+  const refusal = visit.var.rejection?.failure.message;
   const sso = isOffered(settings, "sso");
   const codes = isOffered(settings, "email") && canSendMail(platform);
   return (
     <Bare title="Sign in">
+      {refusal && !codes && <Notice tone="bad">{refusal}</Notice>}
       {sso && (
         <a class={codes ? "button" : "button primary"} href={useStep("/sign-in/sso")}>
           Continue with {settings.OIDC_NAME ?? "single sign-on"}
@@ -59,7 +62,7 @@ export function CodePage({ email }: { email: string }) {
 
 export function AdminKeyPage() {
   const hint = isLocal(useVisit().env.platform.settings)
-    ? "Unless you set one, it is in secrets.env in the data folder."
+    ? "Unless you set one, Patchbay printed it in its terminal when it started."
     : "The secret that was set for this deployment.";
   return (
     <Bare title="Sign in as the first admin" lead="Enter the value of PATCHBAY_ADMIN_KEY.">
