@@ -12,7 +12,7 @@ export type OAuthError =
 
 /** A failure that carries the error code that OAuth prescribes for it. */
 export function refusal(error: OAuthError, description: string): Failure {
-  return new Failure(error === "invalid_client" ? "unauthenticated" : "invalid_input", description, {
+  return new Failure("invalid_input", description, {
     error,
   });
 }

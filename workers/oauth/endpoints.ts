@@ -87,7 +87,9 @@ oauthEndpoints.post(ENDPOINTS.revoke, async (call) => {
 
 oauthEndpoints.onError((error, call) => {
   const failure = toFailure(error);
-  if (failure.status === 401 && call.req.header("authorization"))
-    call.header("www-authenticate", 'Basic realm="patchbay"');
-  return call.json(errorParameters(failure), failure.status as ContentfulStatusCode, NO_STORE);
+  const body = errorParameters(failure);
+  if (body.error !== "invalid_client")
+    return call.json(body, failure.status as ContentfulStatusCode, NO_STORE);
+  if (call.req.header("authorization")) call.header("www-authenticate", 'Basic realm="patchbay"');
+  return call.json(body, 401, NO_STORE);
 });

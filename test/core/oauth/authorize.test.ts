@@ -78,6 +78,18 @@ test.for([
   });
 });
 
+test("an unknown client is told how to recover, and is sent nowhere", async () => {
+  const { link } = await oauthClient(gateway, { client_id: "forgotten" });
+
+  const page = await visitorOn(gateway).get(link());
+
+  expect(page).toMatchObject({
+    status: 400,
+    leavesFor: undefined,
+    text: expect.stringContaining("add it again"),
+  });
+});
+
 test("another site cannot approve", async () => {
   const { browser } = await signedInPerson();
   const { link } = await oauthClient(gateway);

@@ -47,7 +47,7 @@ export function CodePage({ email }: { email: string }) {
   return (
     <Bare
       title="Check your mail"
-      lead={`If ${email} belongs to someone here, a 6-digit code is on its way. It works for ${CODE_MINUTES} minutes.`}
+      lead={`If ${email} belongs to someone here, a code is on its way. It works for ${CODE_MINUTES} minutes.`}
     >
       {printed && <Notice>Patchbay is running locally, so the mail is printed in its terminal.</Notice>}
       <Form action={useStep("/sign-in/code")}>
