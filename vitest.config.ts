@@ -9,6 +9,8 @@ const settings = {
   PATCHBAY_ADMIN_KEY: "test-admin-key-0123456789abcdef0123456789",
   PATCHBAY_SECRET: "test-secret-0123456789abcdef0123456789abc",
   PATCHBAY_LOCAL: "true",
+  // No test reaches GitHub: one that needs a Git host starts its own.
+  PATCHBAY_GITHUB_API_URL: "unset:",
 };
 
 // Loaded as a few bundles rather than module by module. List here any large package that the Worker imports.
@@ -31,6 +33,7 @@ const prebundled = [
   "fast-check",
   "hono",
   "jose",
+  "yaml",
   "zod",
 ];
 
@@ -46,7 +49,8 @@ function backEnd(
         wrangler: { configPath: "./wrangler.toml" },
         // Otherwise workerd prints a native stack for each connection that a test drops on purpose.
         verbose: false,
-        miniflare: { bindings: { ...settings, ...(await storage()) } },
+        // The tests of the blob store lend the Worker this bucket as its BLOBS.
+        miniflare: { bindings: { ...settings, ...(await storage()) }, r2Buckets: ["SPARE_BUCKET"] },
       })),
     ],
     test: {

@@ -14,12 +14,19 @@ import { connectionOperations } from "./connections/operations.ts";
 import { chatOperations } from "./executions/chat-operations.ts";
 import { executionOperations } from "./executions/operations.ts";
 import type { RunHooks } from "./executions/run.ts";
+import { fileOperations } from "./files/operations.ts";
+import { transferOperations } from "./files/transfer-operations.ts";
 import { listHeldTools } from "./gateway/held-tools.ts";
 import { instanceOperations } from "./instance/operations.ts";
 import { connectedClientOperations } from "./oauth/operations.ts";
 import { inspectionOperations } from "./registry/inspection-operations.ts";
 import { registrationOperations } from "./registry/registration-operations.ts";
 import { editTool } from "./registry/tool-operations.ts";
+import { agentSkillOperations } from "./skills/agent-operations.ts";
+import { briefSkills } from "./skills/briefing.ts";
+import { libraryOperations } from "./skills/library-operations.ts";
+import { skillSourceOperations } from "./skills/source-operations.ts";
+import { tagOperations } from "./tags/operations.ts";
 import { vaultOperations } from "./vault/operations.ts";
 
 /** Everything that a caller can do. Entry points load this lazily, which keeps the Worker's start-up short. */
@@ -43,12 +50,18 @@ export const operations: readonly Operation[] = [
   ...instanceOperations,
   ...agentOperations,
   ...defaultModelOperations,
+  ...fileOperations,
+  ...transferOperations,
+  ...libraryOperations,
+  ...skillSourceOperations,
+  ...agentSkillOperations,
+  ...tagOperations,
   ...chatOperations,
   ...executionOperations,
 ];
 
 export const runHooks: RunHooks = {
   runtimes: { model: async (run) => (await import("./model/runtime.ts")).runOnModel(run) },
-  briefings: [],
+  briefings: [briefSkills],
   followers: [],
 };

@@ -9,6 +9,8 @@ const STATUS = {
   unknown_name: 404,
   conflict: 409,
   agent_stopped: 409,
+  /** The tag that a skill source is pinned to now names another commit. */
+  moved_tag: 409,
   too_large: 413,
   invalid_model: 422,
   inter_agent_depth_exceeded: 422,

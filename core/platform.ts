@@ -23,6 +23,8 @@ export interface Platform extends Storage {
   execution(id: string): ExecutionKeeper;
   /** The Workers AI binding, where the deployment has one. */
   ai?: Ai;
+  /** The R2 bucket for blobs, where the deployment has one. */
+  bucket?: R2Bucket;
   login(name: string): LoginKeeper;
   /** Cloudflare's `send_email` binding, where the deployment has one. */
   email?: { send(mail: Mail & { from: string }): Promise<unknown> };

@@ -14,6 +14,7 @@ import type { Login } from "../durable-objects/login.ts";
 export interface Env {
   AI?: Ai;
   AUDIT_SPOOL: DurableObjectNamespace<AuditSpool>;
+  BLOBS?: R2Bucket;
   DATABASE: DurableObjectNamespace<Database>;
   EMAIL?: SendEmail;
   EXECUTION: DurableObjectNamespace;
@@ -45,6 +46,7 @@ export function openPlatform(env: Env, invocation: Pick<ExecutionContext, "waitU
     operations: async () => (await import("../core/catalogue.ts")).operations,
     execution: (id) => env.EXECUTION.getByName(id) as unknown as ExecutionKeeper,
     ai: env.AI,
+    bucket: env.BLOBS,
     login: (name) => env.LOGIN.getByName(name),
     email: env.EMAIL,
     tokenKeeper: (id) => env.TOKEN_KEEPER.getByName(id) as unknown as TokenKeeper,

@@ -21,8 +21,10 @@ export interface Operation<
   route: Route;
   /** Whether REST answers 201. */
   creates?: true;
-  /** Whether it is also a tool of the `patchbay` server. */
-  tool?: true;
+  /** Whether it is also a tool of the `patchbay` server. With "run", only an agent at work has that tool. */
+  tool?: true | "run";
+  /** Whether REST takes as large a body as MCP does. */
+  takesFiles?: true;
   /** Unknown fields are refused: a misspelt `grants` must not make a key that holds everything. */
   input: Input;
   output: Output;

@@ -24,6 +24,7 @@ export function perRights<Value, Variant extends (string | boolean)[]>(
       caller.role,
       caller.instanceAdmin,
       caller.readOnly,
+      Boolean(caller.run),
       caller.layers,
     ]);
     const value = kept.get(key) ?? build(view, ...variant);

@@ -21,6 +21,7 @@ export async function viewOf(context: Context, endpoint: Endpoint): Promise<View
 /** The one check behind both listing a tool and calling it. */
 export function mayUse(caller: Caller, tool: Tool): boolean {
   if (tool === tool.source.invitation) return holdsPartOf(caller, tool.source.id);
+  if (tool.operation?.tool === "run" && !caller.run) return false;
   return tool.operation ? !reasonToRefuse(caller, tool.operation) : holdsTool(caller, tool.source.id, tool);
 }
 

@@ -9,7 +9,7 @@ import { grantedTools, viewOf } from "../gateway/visibility.ts";
 import { asObject, type JsonObject } from "../json.ts";
 import type { Channel } from "../protocol/rpc.ts";
 
-/** A longer list is left to the search tools, as Patchbay's own tools always are. */
+/** A longer list is left to the search tools, as Patchbay's own tools are, but for those of the agent's files and skills. */
 const MAX_LISTED = 40;
 const ENDPOINT = { server: null, search: true };
 
@@ -23,7 +23,9 @@ export async function offeredTools(context: Context): Promise<ToolSet> {
   const view = await viewOf(context, ENDPOINT);
   const granted = grantedTools(view);
   const outside = granted.filter(([, tool]) => tool.source.id !== PATCHBAY.id);
-  const listed = [granted, outside].find((tools) => tools.length <= MAX_LISTED) ?? [];
+  const own = granted.filter(([, tool]) => tool.operation?.tool === "run");
+  const listed =
+    [granted, [...outside, ...own]].find((tools) => tools.length - own.length <= MAX_LISTED) ?? own;
   const definitions: JsonObject[] = [
     ...listed.map(([name, tool]) => publishTool(view, name, tool, false)),
     ...(listed.length < granted.length ? SEARCH_TOOLS : []),

@@ -1,3 +1,4 @@
+import { type Column, type SQL, sql } from "drizzle-orm";
 import type { BatchItem, BatchResponse } from "drizzle-orm/batch";
 import { drizzle, type SqliteRemoteDatabase } from "drizzle-orm/sqlite-proxy";
 import { type Guard, GuardTripped, guardStatement } from "./guard.ts";
@@ -41,6 +42,11 @@ export async function batch<const Queries extends readonly Query[]>(
   } catch (error) {
     throw (error instanceof GuardTripped && guards[error.index]?.failure) || error;
   }
+}
+
+/** That a column has one of the values. They travel as one parameter, so there can be any number of them. */
+export function among(column: Column, values: readonly string[]): SQL {
+  return sql`${column} in (select value from json_each(${JSON.stringify(values)}))`;
 }
 
 export function chunked<Item>(items: readonly Item[], size: number): Item[][] {

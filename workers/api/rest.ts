@@ -11,9 +11,10 @@ import { readText } from "../http.ts";
 import { fromText, routeOf } from "./route.ts";
 
 const MAX_BODY_MEGABYTES = 1;
+const MAX_UPLOAD_MEGABYTES = 8;
 
-async function readJsonBody(request: Request): Promise<JsonObject> {
-  const text = await readText(request, MAX_BODY_MEGABYTES);
+async function readJsonBody(request: Request, { takesFiles }: Operation): Promise<JsonObject> {
+  const text = await readText(request, takesFiles ? MAX_UPLOAD_MEGABYTES : MAX_BODY_MEGABYTES);
   let body: unknown;
   try {
     body = text.trim() ? JSON.parse(text) : {};
@@ -35,7 +36,7 @@ export function restApi(operations: readonly Operation[]): Hono<App> {
     const { method, path, hasBody } = routeOf(operation);
     api.on(method, path, async ({ env, req }) => {
       const arrived = await admit(env.platform, req.raw, new URL(req.url));
-      const given = hasBody ? await readJsonBody(req.raw) : fromText(operation, req.query());
+      const given = hasBody ? await readJsonBody(req.raw, operation) : fromText(operation, req.query());
       // The body may have been slow to arrive, and the lease may have run out meanwhile.
       const context = await openContext(arrived);
       await learnPublicUrl(context);

@@ -146,6 +146,26 @@ CREATE INDEX `agents_owner` ON `agents` (`owner_id`);--> statement-breakpoint
 CREATE UNIQUE INDEX `agents_system` ON `agents` (`workspace_id`) WHERE system = 1;--> statement-breakpoint
 CREATE INDEX `agents_deleted` ON `agents` (`deleted_at`) WHERE deleted_at is not null;--> statement-breakpoint
 CREATE INDEX `agents_ephemeral` ON `agents` (`expires_at`) WHERE expires_at is not null;--> statement-breakpoint
+CREATE TABLE `blob_chunks` (
+	`workspace_id` text NOT NULL,
+	`blob_id` text NOT NULL,
+	`start` integer NOT NULL,
+	`base64` text NOT NULL,
+	PRIMARY KEY(`blob_id`, `start`),
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`blob_id`) REFERENCES `blobs`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE TABLE `blobs` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`size` integer NOT NULL,
+	`place` text NOT NULL,
+	`checked_at` integer NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE INDEX `blobs_checked` ON `blobs` (`checked_at`);--> statement-breakpoint
 CREATE TABLE `connection_flows` (
 	`digest` text PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,
@@ -261,6 +281,20 @@ CREATE TABLE `requests` (
 --> statement-breakpoint
 CREATE INDEX `requests_expiry` ON `requests` (`expires_at`);--> statement-breakpoint
 CREATE INDEX `requests_work` ON `requests` (`work_id`);--> statement-breakpoint
+CREATE TABLE `agent_files` (
+	`workspace_id` text NOT NULL,
+	`agent_id` text NOT NULL,
+	`path` text NOT NULL,
+	`blob_id` text NOT NULL,
+	`size` integer NOT NULL,
+	`updated_at` integer NOT NULL,
+	PRIMARY KEY(`agent_id`, `path`),
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade,
+	FOREIGN KEY (`blob_id`) REFERENCES `blobs`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE INDEX `agent_files_blob` ON `agent_files` (`blob_id`);--> statement-breakpoint
 CREATE TABLE `oauth_authorizations` (
 	`id` text PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,
@@ -392,6 +426,105 @@ CREATE TABLE `browser_sessions` (
 --> statement-breakpoint
 CREATE INDEX `browser_sessions_user` ON `browser_sessions` (`user_id`);--> statement-breakpoint
 CREATE INDEX `browser_sessions_expiry` ON `browser_sessions` (`expires_at`);--> statement-breakpoint
+CREATE TABLE `agent_skills` (
+	`workspace_id` text NOT NULL,
+	`name` text NOT NULL,
+	`traits` text NOT NULL,
+	`blob_id` text NOT NULL,
+	`file_count` integer NOT NULL,
+	`size` integer NOT NULL,
+	`version` text NOT NULL,
+	`agent_id` text NOT NULL,
+	`own` integer NOT NULL,
+	`assigned_by` text NOT NULL,
+	`assigned_at` integer NOT NULL,
+	PRIMARY KEY(`agent_id`, `name`),
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`blob_id`) REFERENCES `blobs`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `agent_skills_name` ON `agent_skills` (`workspace_id`,`name`);--> statement-breakpoint
+CREATE INDEX `agent_skills_blob` ON `agent_skills` (`blob_id`);--> statement-breakpoint
+CREATE TABLE `skill_sources` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`name` text NOT NULL,
+	`repository` text NOT NULL,
+	`branch` text,
+	`tag` text,
+	`credential` text,
+	`priority` integer NOT NULL,
+	`enabled` integer NOT NULL,
+	`commit_sha` text,
+	`synced_at` integer,
+	`error` text,
+	`warnings` text NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `skill_sources_name` ON `skill_sources` (`workspace_id`,`name`);--> statement-breakpoint
+CREATE TABLE `skills` (
+	`workspace_id` text NOT NULL,
+	`name` text NOT NULL,
+	`traits` text NOT NULL,
+	`blob_id` text NOT NULL,
+	`file_count` integer NOT NULL,
+	`size` integer NOT NULL,
+	`version` text NOT NULL,
+	`source_id` text,
+	`path` text NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`blob_id`) REFERENCES `blobs`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`source_id`) REFERENCES `skill_sources`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `skills_source` ON `skills` (`source_id`,`name`);--> statement-breakpoint
+CREATE UNIQUE INDEX `skills_uploaded` ON `skills` (`workspace_id`,`name`) WHERE source_id is null;--> statement-breakpoint
+CREATE INDEX `skills_name` ON `skills` (`workspace_id`,`name`);--> statement-breakpoint
+CREATE INDEX `skills_blob` ON `skills` (`blob_id`);--> statement-breakpoint
+CREATE TABLE `system_members` (
+	`workspace_id` text NOT NULL,
+	`agent_id` text PRIMARY KEY NOT NULL,
+	`system_id` text NOT NULL,
+	`short_name` text NOT NULL,
+	`deployed` text NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade,
+	FOREIGN KEY (`system_id`) REFERENCES `systems`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `system_members_name` ON `system_members` (`system_id`,`short_name`);--> statement-breakpoint
+CREATE TABLE `systems` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`name` text NOT NULL,
+	`description` text,
+	`prompt` text,
+	`created_at` integer NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `systems_name` ON `systems` (`workspace_id`,`name`);--> statement-breakpoint
+CREATE TABLE `agent_tags` (
+	`workspace_id` text NOT NULL,
+	`agent_id` text NOT NULL,
+	`tag` text NOT NULL,
+	PRIMARY KEY(`agent_id`, `tag`),
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `agent_tags_tag` ON `agent_tags` (`workspace_id`,`tag`);--> statement-breakpoint
+CREATE TABLE `agent_templates` (
+	`workspace_id` text NOT NULL,
+	`agent_id` text PRIMARY KEY NOT NULL,
+	`template` text NOT NULL,
+	`card` text NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
 CREATE TABLE `credentials` (
 	`id` text PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,

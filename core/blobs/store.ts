@@ -1,0 +1,110 @@
+// The one place for bytes: the R2 bucket where one is bound, else rows of the main store.
+import { and, eq } from "drizzle-orm";
+import { blobChunks, blobs } from "../../schema/blobs.ts";
+import type { Context } from "../calls/context.ts";
+import { Failure } from "../failure.ts";
+import { newId } from "../ids.ts";
+import { among, batch, everyWorkspace } from "../storage/database.ts";
+
+/** Well under the 2 MB that a row can hold, once it is base64. */
+const CHUNK_BYTES = 384 * 1024;
+/** What one round trip carries, so that a large blob never keeps the database from an access check. */
+const ROUND_BYTES = 8 * CHUNK_BYTES;
+
+export type BlobScope = Pick<Context, "platform" | "store">;
+type Entry = { id: string; bytes: Uint8Array };
+/** `bytes` is a view of its blob's. */
+type Chunk = { blobId: string; start: number; bytes: Uint8Array };
+
+export const bucketKey = (id: string): string => `blobs/${id}`;
+
+const gone = (): Failure =>
+  new Failure("conflict", "The file was replaced or deleted while it was being read. Try again.");
+
+function* rounds(entries: Entry[]): Generator<Chunk[]> {
+  let round: Chunk[] = [];
+  let size = 0;
+  for (const { id, bytes } of entries) {
+    for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
+      const part = bytes.subarray(start, start + CHUNK_BYTES);
+      round.push({ blobId: id, start, bytes: part });
+      size += part.length;
+      if (size < ROUND_BYTES) continue;
+      yield round;
+      [round, size] = [[], 0];
+    }
+  }
+  if (round.length > 0) yield round;
+}
+
+/** Stores each of the contents and returns their ids. One that no row holds within the hour is swept away. */
+export async function putBlobs({ platform, store }: BlobScope, contents: Uint8Array[]): Promise<string[]> {
+  if (contents.length === 0) return [];
+  const { bucket } = platform;
+  const database = everyWorkspace(platform);
+  const entries = contents.map((bytes) => ({ id: newId(), bytes }));
+  const place = bucket ? "bucket" : "rows";
+  // The record comes first, so that a crash leaves no bytes that the sweep cannot find.
+  await batch(
+    database,
+    entries.map(({ id, bytes }) =>
+      store.insert(blobs, { id, size: bytes.length, place, checkedAt: Date.now() }),
+    ),
+  );
+  if (bucket) await Promise.all(entries.map(({ id, bytes }) => bucket.put(bucketKey(id), bytes)));
+  for (const round of bucket ? [] : rounds(entries)) {
+    await batch(
+      database,
+      round.map(({ bytes, ...chunk }) => store.insert(blobChunks, { ...chunk, base64: bytes.toBase64() })),
+    );
+  }
+  return entries.map(({ id }) => id);
+}
+
+async function readObject({ platform }: BlobScope, id: string): Promise<Uint8Array> {
+  if (!platform.bucket) {
+    throw new Failure(
+      "conflict",
+      "This file is in R2, but the BLOBS binding is gone. Bind the bucket again.",
+    );
+  }
+  const object = await platform.bucket.get(bucketKey(id));
+  if (!object) throw gone();
+  return object.bytes();
+}
+
+/** The contents of the workspace's blobs, in the order of the ids. */
+export async function readBlobs(scope: BlobScope, ids: string[]): Promise<Uint8Array[]> {
+  const { platform, store } = scope;
+  const records = await store.select(blobs, among(blobs.id, ids));
+  const entries = await Promise.all(
+    ids.map(async (id) => {
+      const record = records.find((one) => one.id === id);
+      if (!record) throw gone();
+      const inRows = record.place === "rows";
+      return { id, inRows, bytes: inRows ? new Uint8Array(record.size) : await readObject(scope, id) };
+    }),
+  );
+  for (const round of rounds(entries.filter(({ inRows }) => inRows))) {
+    const found = await batch(
+      everyWorkspace(platform),
+      round.map(({ blobId, start }) =>
+        store.select(blobChunks, and(eq(blobChunks.blobId, blobId), eq(blobChunks.start, start))),
+      ),
+    );
+    for (const [at, { bytes }] of round.entries()) {
+      const row = found[at]?.[0];
+      if (!row) throw gone();
+      bytes.setFromBase64(row.base64);
+    }
+  }
+  return entries.map(({ bytes }) => bytes);
+}
+
+export async function putBlob(scope: BlobScope, bytes: Uint8Array): Promise<string> {
+  return (await putBlobs(scope, [bytes]))[0] as string;
+}
+
+export async function readBlob(scope: BlobScope, id: string): Promise<Uint8Array> {
+  return (await readBlobs(scope, [id]))[0] as Uint8Array;
+}
