@@ -63,7 +63,11 @@ export function perform<Input extends z.ZodObject, Output extends z.ZodType, Tar
       return {
         ...place,
         run: (current) => runOperation(current, operation, input) as Promise<z.input<Output>>,
-        judge: operation.tool && judgeOutput,
+        // Looking at a page is no call: one that refreshes itself would bury the real ones.
+        judge:
+          operation.group === "read" && caller.signedInWith === "browser"
+            ? undefined
+            : operation.tool && judgeOutput,
       };
     },
   });

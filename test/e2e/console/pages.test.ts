@@ -43,6 +43,8 @@ async function inspect(window: Page, path: string, state: string, status = 200) 
 test("every page of a new deployment is accessible and fits a phone", { timeout: TOUR_MS }, async () => {
   expect(await mainText(page)).toContain("0 of 4 done");
   for (const path of await navigation(page)) await inspect(page, path, "empty");
+  await page.goto("/");
+  expect(await mainText(page)).toContain("No calls yet");
 
   const stranger = await openWindow(patchbay);
   for (const path of ["/sign-in", "/sign-in/key"]) await inspect(stranger, path, "empty");

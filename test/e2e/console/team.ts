@@ -103,6 +103,6 @@ export async function furnish(patchbay: Patchbay) {
   await client.call("docs__search", { query: "refunds" });
   await client.call("tracker__close_issue", { id: 12 });
   await rpcClient(key).call("tracker__create_issue", {});
-  const calls = await auditedCalls(admin, {}, 4);
+  const calls = await auditedCalls(admin, { server: "tracker" }, 3);
   return { group, person, failedCall: calls.find(({ outcome }) => outcome === "error") };
 }
