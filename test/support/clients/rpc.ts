@@ -99,7 +99,9 @@ export async function readReply(response: Response) {
   const raw = await response.text();
   const messages = [];
   if (headers.get("content-type")?.includes("text/event-stream")) {
-    createParser({ onEvent: ({ data }) => data && messages.push(JSON.parse(data)) }).feed(raw);
+    const onEvent = ({ event = "message", data }) =>
+      event === "message" && data && messages.push(JSON.parse(data));
+    createParser({ onEvent }).feed(raw);
   } else if (headers.get("content-type")?.includes("json")) messages.push(JSON.parse(raw));
   const { id, result, error } = messages.findLast((message) => !message.method) ?? {};
   return { status, headers, raw, messages, id, result, error, text: result?.content?.[0]?.text };
