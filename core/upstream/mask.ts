@@ -1,8 +1,8 @@
 const MASKED = "[redacted]";
 /** Masking anything shorter would damage ordinary text more than it would protect. */
-const MIN_SECRET_LENGTH = 6;
-/** The most that a character grows by when escaped: three backslashes and `u0000`. */
-const MAX_ESCAPED_LENGTH = 8;
+export const MIN_SECRET_LENGTH = 6;
+/** The most that a character grows by when escaped: three percent-encoded bytes. */
+const MAX_ESCAPED_LENGTH = 9;
 
 /** Finds a credential in what a server sends back. */
 export interface Mask {
@@ -11,12 +11,15 @@ export interface Mask {
   reach: number;
 }
 
-/** Matches one character as it is, percent-encoded, or escaped for JSON once or twice. */
+const eitherCase = (hex: string): string =>
+  hex.replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
+
+/** Matches one character as it is, encoded for a URL, or escaped for JSON once or twice. */
 function anyForm(character: string): string {
   if (/[a-z0-9]/i.test(character)) return character;
   const hex = character.charCodeAt(0).toString(16).padStart(4, "0");
-  const eitherCase = hex.replace(/[a-f]/g, (digit) => `[${digit}${digit.toUpperCase()}]`);
-  return `(?:\\\\{0,3}\\u${hex}|\\\\{1,3}u${eitherCase}|%${eitherCase.replace(/^00/, "")})`;
+  const percent = eitherCase(Buffer.from(character).toString("hex").replace(/../g, "%$&"));
+  return `(?:\\\\{0,3}\\u${hex}|\\\\{1,3}u${eitherCase(hex)}|${percent}${character === " " ? "|\\+" : ""})`;
 }
 
 export function maskOf(secrets: readonly string[]): Mask | undefined {

@@ -5,6 +5,7 @@ import type { Platform } from "../platform.ts";
 import type { Query } from "../storage/database.ts";
 import type { Guard } from "../storage/guard.ts";
 import { type Store, workspaceStore } from "../storage/store.ts";
+import { MIN_SECRET_LENGTH } from "../upstream/mask.ts";
 import { unseal } from "./seal.ts";
 import { fieldsInTemplate, fillTemplate } from "./template.ts";
 
@@ -79,9 +80,12 @@ async function boundOrigin(
 
 export function filledIn(template: string, fields: Fields): Omit<Attachment, "query"> {
   const { headers, encoded } = fillTemplate(template, fields);
+  // Some services take the key as the user name, with no password or a token one such as "X".
+  const keyIsName = fields.password !== undefined && fields.password.length < MIN_SECRET_LENGTH;
+  const isPublic = (name: string): boolean => PUBLIC_FIELDS.has(name) && !(keyIsName && name === "username");
   const secrets = Object.entries(fields).flatMap(([name, value]) =>
     // A header's value is often a scheme and a token, and a server may echo the token alone.
-    PUBLIC_FIELDS.has(name) ? [] : [value, value.replace(/^(Bearer|Basic|Token) +/i, "")],
+    isPublic(name) ? [] : [value, value.replace(/^(Bearer|Basic|Token) +/i, "")],
   );
   return { headers, secrets: [...secrets, ...encoded] };
 }
