@@ -2,7 +2,7 @@ import type { Failure } from "../failure.ts";
 import { asObject, isObject, type JsonObject, parseJson } from "../json.ts";
 import { encodeHeader, mirroredName } from "../protocol/mirror.ts";
 import { IMPLEMENTATION, META, MODERN } from "../protocol/revisions.ts";
-import type { Channel, Reply, RpcError } from "../protocol/rpc.ts";
+import { type Channel, type Reply, RPC, type RpcError } from "../protocol/rpc.ts";
 import {
   type Body,
   dropped,
@@ -168,9 +168,10 @@ export async function answerOf(
     const message = parseMessage(text);
     const error = errorIn(message);
     const { status } = response;
-    // A 2026 server has no sessions: whatever it says of one is its tool's own business.
+    // Talk of a session is the tool's own business if the server keeps none, or if it faults the arguments.
+    const ofTheTool = link.version === MODERN || (status === 400 && error?.code === RPC.invalidParams);
     const failure = turnedAway(upstream, link, response, text);
-    if (failure && !(link.version === MODERN && failure.code === "upstream_session_expired")) throw failure;
+    if (failure && !(ofTheTool && failure.code === "upstream_session_expired")) throw failure;
     if (error && message?.id === exchange.id)
       return { error, status: status === 400 || status === 404 ? status : undefined };
     throw upstreamFailure(
