@@ -5,6 +5,7 @@ import { LOG_LEVELS } from "../protocol/log-levels.ts";
 import { META, MODERN } from "../protocol/revisions.ts";
 import type { Server } from "../registry/servers.ts";
 import { type Answer, request as ask, type Exchange, newRequestId, withdraw } from "../upstream/exchange.ts";
+import { withTrace } from "../upstream/headers.ts";
 import { type Upstream, within } from "../upstream/upstream.ts";
 import { withAccount } from "./account.ts";
 import { linkTo } from "./links.ts";
@@ -90,7 +91,7 @@ export function relay(
   headers?: Record<string, string>,
 ): Promise<Answer> {
   return withAccount(context, server, (upstream) =>
-    relayTo(context, server, upstream, request, params, headers),
+    relayTo(context, server, upstream, request, params, withTrace(request.headers, headers)),
   );
 }
 

@@ -8,3 +8,14 @@ export function headerNameProblem(name: string): string | undefined {
   if (!HEADER_TOKEN.test(name)) return "a header's name can hold only letters, digits, hyphens and the like";
   return RESERVED.test(name) ? `Patchbay sets the header "${name}" itself` : undefined;
 }
+
+/** Adds the caller's W3C trace context, the only headers of theirs that a server gets. */
+export function withTrace(
+  incoming: Pick<Headers, "get">,
+  headers?: Record<string, string>,
+): Record<string, string> | undefined {
+  const traceparent = incoming.get("traceparent");
+  if (traceparent === null) return headers;
+  const tracestate = incoming.get("tracestate");
+  return { ...headers, traceparent, ...(tracestate !== null && { tracestate }) };
+}
