@@ -17,7 +17,7 @@ export function checkHost(settings: Settings, { hostname }: URL): void {
   const local = isLocal(settings);
   if (local ? LOOPBACK.test(hostname) : !settings.PUBLIC_URL) return;
   if (hostname === URL.parse(settings.PUBLIC_URL ?? "")?.hostname) return;
-  if (listSetting(settings, "ALLOWED_HOSTS").includes(hostname)) return;
+  if (listSetting(settings, "ALLOWED_HOSTS").some((host) => host.toLowerCase() === hostname)) return;
   throw new Failure(
     "access_denied",
     `Patchbay does not serve the host "${hostname}". Set PUBLIC_URL, or add it to ALLOWED_HOSTS.`,

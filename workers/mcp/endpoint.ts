@@ -150,10 +150,9 @@ export async function handleMcp(
   } catch (error) {
     if (error instanceof Failure)
       return refuse(null, rpcError(RPC.invalidRequest, error.message, error.status));
-    return refuse(
-      null,
-      rpcError(RPC.parseError, `The body is not valid JSON: ${(error as Error).message}`, 400),
-    );
+    const problem =
+      error instanceof SyntaxError ? `is not valid JSON: ${error.message}` : "is nested too deeply.";
+    return refuse(null, rpcError(RPC.parseError, `The body ${problem}`, 400));
   }
 
   const context = await enter(arrived, endpoint, message);
