@@ -60,8 +60,8 @@ test("a value is redacted when the name beside it says so", () => {
   ]);
 });
 
-test("JSON inside strings is redacted and stays JSON, however often it was escaped", () => {
-  fc.assert(
+test("JSON inside strings is redacted and stays JSON, however often it was escaped", async () => {
+  await fc.assert(
     fc.property(
       fc.string({ unit: fc.constantFrom(...'\\"{}x\n'), minLength: 1 }),
       fc.nat(3),

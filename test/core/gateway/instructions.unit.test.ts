@@ -2,9 +2,9 @@ import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { mergeInstructions } from "../../../core/gateway/instructions.ts";
 
-test("merged instructions fit the limit, are whole if they can be, and leave none of twenty servers out", () => {
+test("merged instructions fit the limit, are whole if they can be, and leave none of twenty servers out", async () => {
   const lengths = fc.array(fc.oneof(fc.nat(150), fc.nat(5000)), { maxLength: 60, size: "max" });
-  fc.assert(
+  await fc.assert(
     fc.property(lengths, (sizes) => {
       const sections = sizes.map((size, index) => `<${index}>${"x".repeat(size)}`);
       const merged = mergeInstructions(sections);

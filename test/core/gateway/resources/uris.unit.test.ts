@@ -7,8 +7,8 @@ const piece = fc.constantFrom("ui:", "//", "/", "a", ":", "docs.patchbay/", "{x}
 const literal = fc.string({ unit: fc.constantFrom("a", "b", "/"), maxLength: 3 });
 const literals = fc.array(literal, { minLength: 1, maxLength: 4 });
 
-test("any URI comes back from its qualified form", () => {
-  fc.assert(
+test("any URI comes back from its qualified form", async () => {
+  await fc.assert(
     fc.property(fc.array(piece), (pieces) => {
       const uri = pieces.join("");
       expect(unqualify(qualify("my-docs", uri))).toEqual({ server: "my-docs", uri });
@@ -17,8 +17,8 @@ test("any URI comes back from its qualified form", () => {
   );
 });
 
-test("a URI fits a template exactly when the matching regular expression accepts it", () => {
-  fc.assert(
+test("a URI fits a template exactly when the matching regular expression accepts it", async () => {
+  await fc.assert(
     fc.property(literals, literals, (parts, pieces) => {
       const uri = pieces.join("");
       expect(fits(patternOf(parts.join("{x}")), uri)).toBe(new RegExp(`^${parts.join(".*")}$`).test(uri));
@@ -27,8 +27,8 @@ test("a URI fits a template exactly when the matching regular expression accepts
   );
 });
 
-test("two templates overlap whenever a URI made from one fits the other", () => {
-  fc.assert(
+test("two templates overlap whenever a URI made from one fits the other", async () => {
+  await fc.assert(
     fc.property(literals, literals, literal, (one, other, value) => {
       const [a, b] = [patternOf(one.join("{x}")), patternOf(other.join("{y}"))];
       fc.pre(fits(b, one.join(value)));
