@@ -18,7 +18,7 @@ export async function runCron() {
 }
 
 /** Changes the Worker's settings until the test ends. */
-export function useSettings(settings: Record<string, string | undefined>) {
+export function useSettings(settings: Record<string, string>) {
   const before = Object.fromEntries(Object.keys(settings).map((name) => [name, env[name] ?? ""]));
   const apply = (values: object) => void settingsByEnv.delete(Object.assign(env, values));
   apply(settings);

@@ -3,7 +3,7 @@ import { admin, gatewayFetch, ORIGIN, restClient } from "../support/clients/rest
 import { rpcClient } from "../support/clients/rpc.ts";
 import { useSettings } from "../support/setup.ts";
 
-const DEPLOYED = { PATCHBAY_LOCAL: undefined, PUBLIC_URL: "https://mcp.example.com" };
+const DEPLOYED = { PATCHBAY_LOCAL: "", PUBLIC_URL: "https://mcp.example.com" };
 
 /** How MCP and REST answer a good key. Only the Worker under test gets the request, whatever host it names. */
 async function statuses(base, headers = {}) {
@@ -58,7 +58,7 @@ describe("a deployment", () => {
     expect(await statuses("https://other.example")).toEqual([403, 403]);
   });
 
-  test.each([{ PATCHBAY_ADMIN_KEY: undefined }, { PATCHBAY_SECRET: "short" }])(
+  test.each([{ PATCHBAY_ADMIN_KEY: "" }, { PATCHBAY_SECRET: "short" }])(
     "with %o serves only a message that says what to set",
     async (wrong) => {
       useSettings(wrong);
