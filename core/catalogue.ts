@@ -12,12 +12,17 @@ import { statisticsOperations } from "./audit/statistics-operations.ts";
 import type { Operation } from "./calls/operation.ts";
 import { connectionOperations } from "./connections/operations.ts";
 import { chatOperations } from "./executions/chat-operations.ts";
+import { historyOperations } from "./executions/history-operations.ts";
 import { executionOperations } from "./executions/operations.ts";
 import type { RunHooks } from "./executions/run.ts";
+import { fanOutOperations } from "./fan-out/operations.ts";
 import { fileOperations } from "./files/operations.ts";
 import { transferOperations } from "./files/transfer-operations.ts";
 import { listHeldTools } from "./gateway/held-tools.ts";
 import { instanceOperations } from "./instance/operations.ts";
+import { advanceLoop } from "./loops/advance.ts";
+import { loopOperations } from "./loops/operations.ts";
+import { monitoringOperations } from "./monitoring/operations.ts";
 import { connectedClientOperations } from "./oauth/operations.ts";
 import { inspectionOperations } from "./registry/inspection-operations.ts";
 import { registrationOperations } from "./registry/registration-operations.ts";
@@ -58,10 +63,14 @@ export const operations: readonly Operation[] = [
   ...tagOperations,
   ...chatOperations,
   ...executionOperations,
+  ...historyOperations,
+  ...fanOutOperations,
+  ...loopOperations,
+  ...monitoringOperations,
 ];
 
 export const runHooks: RunHooks = {
   runtimes: { model: async (run) => (await import("./model/runtime.ts")).runOnModel(run) },
   briefings: [briefSkills],
-  followers: [],
+  followers: [advanceLoop],
 };

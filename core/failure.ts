@@ -2,6 +2,7 @@
 const STATUS = {
   invalid_input: 400,
   invalid_request_state: 400,
+  loop_timeout_exceeds_agent_cap: 400,
   unauthenticated: 401,
   access_denied: 403,
   not_found: 404,

@@ -38,3 +38,10 @@ export function isLocal(settings: Settings): boolean {
 export function listSetting(settings: Settings, name: string): string[] {
   return settings[name]?.split(/[\s,]+/).filter(Boolean) ?? [];
 }
+
+/** A limit on what is kept. A mistyped one stops the job that would delete by it. */
+export function retentionSetting(settings: Settings, name: string, fallback: number): number {
+  const limit = Number(settings[name] ?? fallback);
+  if (limit > 0 && Number.isFinite(limit)) return limit;
+  throw new Error(`${name} must be a number above 0, not "${settings[name]}". Nothing was deleted.`);
+}

@@ -27,7 +27,7 @@ export class Execution extends DurableObject<Env> implements ExecutionKeeper {
   }
 
   async ended(id: string, waitMs: number): Promise<Row | null> {
-    await this.wake(id);
+    if (!this.#driving) await this.wake(id);
     const timeUp = Promise.withResolvers<null>();
     const timer = setTimeout(() => timeUp.resolve(null), waitMs);
     return Promise.race([this.#ended.promise, timeUp.promise]).finally(() => clearTimeout(timer));
@@ -53,12 +53,13 @@ export class Execution extends DurableObject<Env> implements ExecutionKeeper {
         interrupted: this.#interruption.signal,
         announce: this.#ended.resolve,
       };
+      let standing: Awaited<ReturnType<typeof drive>>;
       // The row may have changed after it was read.
-      while (this.#woken) {
+      do {
         this.#woken = false;
-        await drive(seat, id);
-      }
-      await storage.deleteAll();
+        standing = await drive(seat, id);
+      } while (this.#woken && standing !== "done");
+      await (typeof standing === "number" ? storage.setAlarm(standing) : storage.deleteAll());
     } catch (error) {
       console.warn(`Execution ${id} will be taken up again: ${toFailure(error).message}`);
     } finally {

@@ -27,6 +27,8 @@ export const calls = sqliteTable(
     keyId: text("key_id"),
     keyName: text("key_name"),
     agentId: text("agent_id"),
+    agentName: text("agent_name"),
+    executionId: text("execution_id"),
     client: text("client"),
     // The long texts come last, so that a search never reads them.
     argumentsJson: text("arguments_json").notNull(),

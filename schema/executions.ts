@@ -27,13 +27,17 @@ export const executions = sqliteTable(
     trigger: text("trigger", { enum: TRIGGERS }).notNull(),
     /** The fan-out, loop, schedule or other thing that it is a part of. */
     sourceId: text("source_id"),
+    /** What its fan-out's caller named it. */
+    taskId: text("task_id"),
     /** The person or agent who asked for it. */
     requesterId: text("requester_id"),
-    /** Set on a turn, which sees the turns before it. */
+    /** The conversation that its reply joins. It is a turn, and sees those before it, if that is also its lane. */
     conversationId: text("conversation_id"),
     /** Executions in one lane start in order, `lane_width` at a time. A conversation is a lane of width one. */
     lane: text("lane").notNull(),
     laneWidth: integer("lane_width").notNull(),
+    /** It stays queued until this time. */
+    notBefore: integer("not_before"),
     /** How many agents' runs led to this one. */
     depth: integer("depth").notNull(),
     /** Patchbay's address as the requester knew it, for links. */
@@ -69,6 +73,9 @@ export const executions = sqliteTable(
     index("executions_status").on(table.agentId, table.status, table.id),
     index("executions_source").on(table.sourceId, table.id).where(sql`source_id is not null`),
     index("executions_conversation").on(table.conversationId).where(sql`conversation_id is not null`),
+    index("executions_age").on(table.createdAt),
+    index("executions_activity").on(table.agentId, table.createdAt, table.trigger, table.status),
+    index("executions_fan_outs").on(table.workspaceId, table.sourceId).where(sql`task_id is not null`),
     index("executions_open").on(table.id).where(sql`open = 1`),
   ],
 );

@@ -1,6 +1,7 @@
-import { identityOf, inWorkspace } from "../core/access/identify.ts";
+import { identityOf, inWorkspace, type TokenKind } from "../core/access/identify.ts";
 import { KEYS } from "../core/access/recognise-key.ts";
 import { type Context, type Identity, openContext } from "../core/calls/context.ts";
+import { RUN_KEY_PREFIX, RUN_KEYS } from "../core/executions/run-key.ts";
 import { Failure } from "../core/failure.ts";
 import { ACCESS_TOKENS, prefixOf } from "../core/oauth/tokens.ts";
 import type { Platform } from "../core/platform.ts";
@@ -36,9 +37,14 @@ export function checkOrigin(settings: Settings, url: URL, origin: string | null)
   );
 }
 
+function kindOf(token: string): TokenKind {
+  if (token.startsWith(ACCESS_PREFIX)) return ACCESS_TOKENS;
+  return token.startsWith(RUN_KEY_PREFIX) ? RUN_KEYS : KEYS;
+}
+
 /** An OAuth token is good at its audience alone, and an `ops` key for the REST API alone. */
 function bearerIdentity(platform: Platform, token: string, { pathname }: URL): Identity {
-  const identity = identityOf(platform, token, token.startsWith(ACCESS_PREFIX) ? ACCESS_TOKENS : KEYS);
+  const identity = identityOf(platform, token, kindOf(token));
   return async (freshness) => {
     const caller = await identity(freshness);
     const { audience, readOnly } = caller;

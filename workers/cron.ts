@@ -1,12 +1,24 @@
 import { trimAudit } from "../core/audit/retention.ts";
 import { sweepBlobs } from "../core/blobs/release.ts";
-import { wakeOverdue } from "../core/executions/control.ts";
+import { trimExecutions, wakeOverdue } from "../core/executions/control.ts";
+import { trimLoops } from "../core/loops/advance.ts";
+import { probeActiveAgents } from "../core/monitoring/probe.ts";
 import { purgeOAuth } from "../core/oauth/purge.ts";
 import type { Platform } from "../core/platform.ts";
 import { syncEverything } from "../core/registry/sync.ts";
 import { purgeSessions } from "../core/sign-in/purge.ts";
 
-const JOBS = [wakeOverdue, trimAudit, sweepBlobs, syncEverything, purgeSessions, purgeOAuth];
+const JOBS = [
+  wakeOverdue,
+  trimExecutions,
+  trimLoops,
+  probeActiveAgents,
+  trimAudit,
+  sweepBlobs,
+  syncEverything,
+  purgeSessions,
+  purgeOAuth,
+];
 
 /** Runs every five minutes. A job that fails does not stop the others, but it does fail the run. */
 export async function runJobs(platform: Platform): Promise<void> {

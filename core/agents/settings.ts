@@ -2,6 +2,8 @@ import { z } from "zod";
 import { grantList, resolveGrants } from "../access/grants.ts";
 import type { Context } from "../calls/context.ts";
 import { prose } from "../calls/fields.ts";
+import { invalidField } from "../failure.ts";
+import { directoryOf } from "../registry/directory.ts";
 import type { Agent } from "./agent.ts";
 import { modelRuntime } from "./runtime-settings.ts";
 
@@ -32,6 +34,20 @@ export const agentSettings = z
   })
   .partial();
 
+async function agentGrants(context: Context, written: string[]): Promise<Agent["grants"]> {
+  const grants = await resolveGrants(context, written);
+  const personal = (await directoryOf(context)).sources
+    .values()
+    .find(
+      ({ id, server }) => server?.registration.personal && grants.some(({ serverId }) => serverId === id),
+    );
+  if (!personal) return grants;
+  throw invalidField(
+    "grants",
+    `"${personal.name}" takes personal accounts, and an agent has none. Register it again with a shared account`,
+  );
+}
+
 /** The settings that were given, as columns. Whoever sets the grants caps them, so that no agent exceeds its maker. */
 export async function columnsOf(
   context: Context,
@@ -45,7 +61,7 @@ export async function columnsOf(
     timeoutSeconds: settings.timeout_seconds,
     maxSteps: settings.max_steps,
     maxCostUsd: settings.max_cost_usd,
-    grants: grants && (await resolveGrants(context, grants)),
+    grants: grants && (await agentGrants(context, grants)),
     ceiling: grants && (toolsOnly ? layers : []),
   };
   return Object.fromEntries(Object.entries(columns).filter(([, value]) => value !== undefined));

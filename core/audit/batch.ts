@@ -11,7 +11,8 @@ const ROW_OVERHEAD = 200;
 
 /** The order is that of batches in the spool, which outlive a deploy: add to the end only. */
 const COLUMNS = `size, id, workspace_id, outcome, called_at, overdue_at, duration_ms, server_id, server_name, method,
-  tool_name, user_id, user_name, key_id, key_name, agent_id, client, arguments_json, result_summary, error_message`;
+  tool_name, user_id, user_name, key_id, key_name, agent_id, client, arguments_json, result_summary, error_message,
+  agent_name, execution_id`;
 
 /** SQLite ends a text at a NUL, and libSQL cannot send half of a surrogate pair. */
 const storable = (text: string | null): string | null => text?.toWellFormed().replaceAll("\0", "␀") ?? null;
@@ -37,6 +38,8 @@ function serialise(row: CallRow): string {
     row.argumentsJson,
     storable(row.resultSummary),
     storable(row.errorMessage),
+    row.agentName,
+    row.executionId,
   ]);
 }
 

@@ -26,6 +26,8 @@ export const callView = z.object({
   key_id: optionalText,
   key_name: optionalText,
   agent_id: optionalText,
+  agent_name: optionalText.describe("Set when an agent called. The user is then its owner"),
+  execution_id: optionalText,
   client: optionalText,
   arguments_json: z.string(),
   result_summary: optionalText,
@@ -51,6 +53,8 @@ export function describeCall(row: StoredCall, nameOf: (workspaceId: string) => s
     key_id: row.keyId,
     key_name: row.keyName,
     agent_id: row.agentId,
+    agent_name: row.agentName,
+    execution_id: row.executionId,
     client: row.client,
     arguments_json: row.argumentsJson,
     result_summary: row.resultSummary,
@@ -71,13 +75,25 @@ export const listCalls = operation({
     tool: filterText.describe("Part of a tool's name"),
     user_id: filterText,
     key_id: filterText,
+    agent: filterText.describe("The name that an agent had when it called"),
+    execution_id: filterText,
     ...logFilters,
   }),
   output: z.object({ calls: z.array(callView), next_cursor: nextCursor }),
   target: readableWorkspace,
   async handler(context, input, workspaceId: string | undefined) {
-    const { server, tool, outcome, user_id: userId, key_id: keyId } = input;
-    const filter = { ...rangeOf(input), workspaceId, userId, keyId, server, tool, outcome };
+    const { server, tool, outcome, agent, user_id: userId, key_id: keyId, execution_id: executionId } = input;
+    const filter = {
+      ...rangeOf(input),
+      workspaceId,
+      userId,
+      keyId,
+      agent,
+      executionId,
+      server,
+      tool,
+      outcome,
+    };
     const { rows, next } = await searchCalls(openDatabase(context.platform.audit), filter, input.limit);
     const nameOf = await workspaceNamer(context, rows);
     return { calls: rows.map((row) => describeCall(row, nameOf)), next_cursor: next };

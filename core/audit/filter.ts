@@ -13,6 +13,8 @@ export interface CallFilter extends Range {
   workspaceId?: string;
   userId?: string;
   keyId?: string;
+  agent?: string;
+  executionId?: string;
   server?: string;
   tool?: string;
   outcome?: Outcome;

@@ -42,6 +42,8 @@ export function recordCall(platform: Platform, call: CallStart): (verdict: Verdi
     keyId: caller.key?.id ?? null,
     keyName: caller.key?.name ?? null,
     agentId: caller.agent?.id ?? null,
+    agentName: caller.agent?.name ?? null,
+    executionId: caller.run?.id ?? null,
     client: call.client?.slice(0, NAME_LENGTH) ?? null,
     argumentsJson: excerptJson(call.arguments ?? {}),
     resultSummary: null,

@@ -4,23 +4,16 @@ import { calls, DAY, HOUR, rollups, sightings } from "../../schema/audit.ts";
 import { adminEvents } from "../../schema/events.ts";
 import { idPrefixAt } from "../ids.ts";
 import type { Platform } from "../platform.ts";
-import type { Settings } from "../settings.ts";
+import { retentionSetting } from "../settings.ts";
 import { type Database, everyWorkspace, openDatabase } from "../storage/database.ts";
 import { flush } from "./flush.ts";
 import { rollUp } from "./roll-up.ts";
 
-const DEFAULTS = { AUDIT_RETENTION_DAYS: 90, AUDIT_MAX_MEGABYTES: 4000 };
 const STATEMENT_ROWS = 1000;
 /** Enough to keep up with 1,600 calls a second. What is left waits for the next run. */
 const MAX_STATEMENTS = 500;
 /** The longest window of the statistics, which stay whole when calls are kept for less. */
 const STATISTICS_MS = 31 * DAY;
-
-function limitOf(settings: Settings, name: keyof typeof DEFAULTS): number {
-  const limit = Number(settings[name] ?? DEFAULTS[name]);
-  if (limit > 0 && Number.isFinite(limit)) return limit;
-  throw new Error(`${name} must be a number above 0, not "${settings[name]}". Nothing was deleted.`);
-}
 
 async function purge(database: Database, table: SQLiteTable, expired: SQL | undefined): Promise<void> {
   const some = sql`rowid in (select rowid from ${table} where ${expired} limit ${STATEMENT_ROWS})`;
@@ -35,8 +28,8 @@ export async function trimAudit(platform: Platform): Promise<void> {
   // An isolate that has gone quiet may still hold rows that it could not deliver.
   await flush(platform);
   const now = Date.now();
-  const oldest = now - Math.round(limitOf(platform.settings, "AUDIT_RETENTION_DAYS") * DAY);
-  const maxBytes = limitOf(platform.settings, "AUDIT_MAX_MEGABYTES") * 1_000_000;
+  const oldest = now - Math.round(retentionSetting(platform.settings, "AUDIT_RETENTION_DAYS", 90) * DAY);
+  const maxBytes = retentionSetting(platform.settings, "AUDIT_MAX_MEGABYTES", 4000) * 1_000_000;
   const audit = openDatabase(platform.audit);
   const endedBy = (span: number, time: number) =>
     and(eq(rollups.span, span), lte(rollups.start, time - span));

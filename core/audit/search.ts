@@ -33,6 +33,8 @@ async function step(audit: Database, filter: CallFilter, { from, before }: Range
     gte(calls.id, sql`coalesce(${floor}, ${from})`),
     equals(calls.userId, filter.userId),
     equals(calls.keyId, filter.keyId),
+    equals(calls.agentName, filter.agent),
+    equals(calls.executionId, filter.executionId),
     filter.outcome && eq(outcome, filter.outcome),
     contains(calls.serverName, filter.server),
     contains(calls.toolName, filter.tool),

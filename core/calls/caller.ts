@@ -22,7 +22,7 @@ export interface Caller {
   /** Set when an agent calls. `user` is then its owner, whose rights it does not have. */
   agent?: { id: string; name: string; system: boolean };
   /** The execution that the agent calls from, and how many agents' runs led to it. */
-  run?: { id: string; depth: number };
+  run?: { id: string; depth: number; conversationId: string | null };
   role: Role;
   instanceAdmin: boolean;
   /** A key made with grants can call those tools and do nothing else. */

@@ -13,10 +13,10 @@ import { batch, chunked, everyWorkspace, MAX_PARAMETERS, type Query } from "../s
 import type { Guard } from "../storage/guard.ts";
 import { workspaceStore } from "../storage/store.ts";
 import { claim, wake } from "./dispatch.ts";
-import type { Execution } from "./run.ts";
+import { type Execution, requesterOf } from "./run.ts";
 
 export const MAX_DEPTH = 8;
-const MAX_QUEUED = 500;
+export const MAX_QUEUED = 500;
 const ROWS_PER_STATEMENT = Math.floor(MAX_PARAMETERS / Object.keys(getTableColumns(executions)).length);
 
 /** Who wants work done and how: the same for every execution of a fan-out, a loop or a schedule. */
@@ -28,13 +28,16 @@ export type Terms = Pick<
 /** One execution to be. Without a lane it waits for nothing but a free slot. */
 export type Task = Terms &
   Pick<Execution, "trigger" | "message"> &
-  Partial<Pick<Execution, "id" | "sourceId" | "conversationId" | "lane" | "laneWidth">>;
+  Partial<
+    Pick<Execution, "id" | "sourceId" | "taskId" | "conversationId" | "lane" | "laneWidth" | "notBefore">
+  >;
 
 export interface Wishes {
   model?: string | undefined;
   timeout_seconds?: number | undefined;
   allowed_tools?: string[] | undefined;
   system_prompt?: string | undefined;
+  execution_id?: string | undefined;
 }
 
 export const newExecutionId = (): string => `ex_${newId()}`;
@@ -48,11 +51,24 @@ async function allowedGrants(context: Context, names: string[]): Promise<Grant[]
   });
 }
 
+/** The run that an agent calls from. Its run key says which; with its lasting key it has to name one. */
+export async function callingRun(
+  { caller, store }: Context,
+  named: string | undefined,
+): Promise<Pick<Execution, "depth" | "conversationId"> | undefined> {
+  if (caller.run || !caller.agent || named === undefined) return caller.run;
+  const { depth, conversationId, id, agentId, status } = executions;
+  const isOwn = and(eq(id, named), eq(agentId, caller.agent.id), eq(status, "running"));
+  const run = await store.pick({ depth, conversationId }, executions, isOwn).get();
+  if (!run) throw invalidField("execution_id", "This is not a running execution of the calling agent");
+  return run;
+}
+
 /** Checks what a caller asks of an agent, before anything is started. */
 export async function termsOf(context: Context, agent: Agent, wishes: Wishes = {}): Promise<Terms> {
   const { caller, origin } = context;
   const model = checkModel(wishes.model);
-  const depth = caller.agent ? (caller.run?.depth ?? 0) + 1 : 0;
+  const depth = caller.agent ? ((await callingRun(context, wishes.execution_id))?.depth ?? 0) + 1 : 0;
   if (depth > MAX_DEPTH) {
     throw new Failure(
       "inter_agent_depth_exceeded",
@@ -62,7 +78,7 @@ export async function termsOf(context: Context, agent: Agent, wishes: Wishes = {
   if (wishes.timeout_seconds !== undefined && wishes.timeout_seconds <= 0)
     throw invalidField("timeout_seconds", "Must be positive");
   return {
-    requesterId: caller.agent?.id ?? caller.user.id,
+    requesterId: requesterOf(caller),
     depth,
     origin,
     model,
@@ -116,6 +132,10 @@ export async function accept(
     ],
     [...(alongside.guards ?? []), isRunning, hasRoom],
   );
-  platform.defer(wake(platform, results.at(-1) as { id: string }[]));
+  // Awaited, so that by the time anyone holds a receipt an alarm stands behind it.
+  await wake(platform, [
+    ...(results.at(-1) as { id: string }[]),
+    ...rows.filter(({ notBefore }) => notBefore),
+  ]);
   return rows.map(({ id }) => id);
 }

@@ -2,12 +2,12 @@ import { z } from "zod";
 import type { Agent } from "../agents/agent.ts";
 import { taskableAgent } from "../agents/reach.ts";
 import { modelChoice } from "../agents/runtime-settings.ts";
-import type { Caller } from "../calls/caller.ts";
+import type { Context } from "../calls/context.ts";
 import { operation } from "../calls/operation.ts";
 import { Failure } from "../failure.ts";
-import { digest } from "../ids.ts";
-import { accept, newExecutionId, termsOf } from "./accept.ts";
+import { accept, callingRun, newExecutionId, type Task, termsOf } from "./accept.ts";
 import { patienceMs, waitFor } from "./control.ts";
+import { conversationOf, sessionName } from "./conversation.ts";
 import { describeExecution, executionView } from "./describe.ts";
 import { delivered, idempotencyKey, once } from "./resends.ts";
 
@@ -32,8 +32,19 @@ const receipt = z.object({
   message: z.string(),
 });
 
-export function conversationOf(caller: Caller, agent: Agent): string {
-  return digest(`${caller.agent?.id ?? caller.id} ${agent.id}`);
+/** Where an execution stands to conversations: it is a turn of one, a task that reports to one, or a task apart. */
+async function placeOf(
+  context: Context,
+  agent: Agent,
+  input: { parallel: boolean; inject_result: boolean; chat_session_id?: string; execution_id?: string },
+): Promise<Pick<Task, "trigger" | "conversationId" | "lane">> {
+  const own = conversationOf(context.caller, agent, input.chat_session_id);
+  if (!input.parallel) return { trigger: "chat", conversationId: own, lane: own };
+  if (!input.inject_result) return { trigger: "task" };
+  // What an agent hands to itself comes back to the conversation that it was having.
+  const run =
+    context.caller.agent?.id === agent.id ? await callingRun(context, input.execution_id) : undefined;
+  return { trigger: "task", conversationId: run?.conversationId ?? own };
 }
 
 export const chatWithAgent = operation({
@@ -58,22 +69,25 @@ export const chatWithAgent = operation({
       .positive()
       .optional()
       .describe("Ends the work sooner than the agent's own limit"),
+    chat_session_id: sessionName,
+    inject_result: z.boolean().default(false).describe("Add a parallel task's reply to the conversation"),
+    execution_id: z
+      .string()
+      .optional()
+      .describe("For an agent that calls with its own key: the run that it calls from"),
     idempotency_key: idempotencyKey,
   }),
   output: z.union([executionView, receipt]).and(z.object({ replayed: z.literal(true).optional() })),
   target: taskableAgent,
   async handler(context, { idempotency_key, ...input }, agent) {
-    const { platform, caller } = context;
+    const { platform } = context;
     const deadline = Date.now() + patienceMs(platform);
     const isTurn = !input.parallel;
-    const conversationId = isTurn ? conversationOf(caller, agent) : null;
     const task = {
       ...(await termsOf(context, agent, input)),
       id: newExecutionId(),
       message: input.message,
-      ...(conversationId
-        ? ({ trigger: "chat", conversationId, lane: conversationId } as const)
-        : ({ trigger: "task" } as const)),
+      ...(await placeOf(context, agent, input)),
     };
     const request = {
       arguments: ["chat", agent.id, input],

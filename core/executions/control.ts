@@ -1,7 +1,10 @@
-import { and, eq, inArray, lt, ne, type SQL, sql } from "drizzle-orm";
+import { and, eq, inArray, isNotNull, lt, ne, not, or, type SQL, sql } from "drizzle-orm";
+import { DAY } from "../../schema/audit.ts";
 import { executions, requests } from "../../schema/executions.ts";
 import type { Platform } from "../platform.ts";
+import { retentionSetting, type Settings } from "../settings.ts";
 import { everyWorkspace } from "../storage/database.ts";
+import { purge } from "../storage/purge.ts";
 import { type Store, workspaceStore } from "../storage/store.ts";
 import { claim, wake } from "./dispatch.ts";
 import type { Execution } from "./run.ts";
@@ -57,7 +60,21 @@ export async function wakeOverdue(platform: Platform): Promise<void> {
   const started = database
     .select({ id })
     .from(executions)
-    .where(and(isOpen, ne(status, "queued")));
+    .where(and(isOpen, or(ne(status, "queued"), isNotNull(executions.notBefore))));
   await wake(platform, await started.orderBy(id).limit(MAX_WOKEN_PER_RUN));
-  await database.delete(requests).where(lt(requests.expiresAt, Date.now()));
+}
+
+/** Work that was accepted before this time is forgotten, once it has ended. */
+export function oldestKept(settings: Settings): number {
+  return Date.now() - Math.round(retentionSetting(settings, "EXECUTION_RETENTION_DAYS", 30) * DAY);
+}
+
+/** The cron's job. An execution's log goes with it, and so does its place in a conversation. */
+export async function trimExecutions(platform: Platform): Promise<void> {
+  await purge(platform, requests, lt(requests.expiresAt, Date.now()));
+  await purge(
+    platform,
+    executions,
+    and(lt(executions.createdAt, oldestKept(platform.settings)), not(executions.open)),
+  );
 }

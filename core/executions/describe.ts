@@ -1,14 +1,18 @@
-import { eq, type SQL } from "drizzle-orm";
+import { and, eq, getTableColumns, inArray, or, type SQL, sql } from "drizzle-orm";
+import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
 import { z } from "zod";
+import { agents } from "../../schema/agents.ts";
 import { EXECUTION_STATUSES, executions, TRIGGERS } from "../../schema/executions.ts";
 import type { Agent } from "../agents/agent.ts";
-import { runs } from "../agents/reach.ts";
-import type { Caller } from "../calls/caller.ts";
+import { runs, usableBy } from "../agents/reach.ts";
+import { type Caller, ranksAtLeast } from "../calls/caller.ts";
+import type { Context } from "../calls/context.ts";
 import { timestamp, toTimestamp } from "../calls/fields.ts";
-import type { Execution } from "./run.ts";
+import { type Execution, requesterOf } from "./run.ts";
 
 /** About half of what Claude Code lets one result hold. */
 export const PAGE_LENGTH = 50_000;
+export const PREVIEW_LENGTH = 500;
 
 export const executionView = z.object({
   execution_id: z.string(),
@@ -38,7 +42,34 @@ export const executionView = z.object({
 
 /** Those in charge of an agent see all its executions. Others, whose conversations are their own, see only theirs. */
 export function visibleTo(caller: Caller, agent: Agent): SQL | undefined {
-  return runs(caller, agent) ? undefined : eq(executions.requesterId, caller.agent?.id ?? caller.user.id);
+  return runs(caller, agent) ? undefined : eq(executions.requesterId, requesterOf(caller));
+}
+
+/** The same rule across all the agents that the caller may use, for executions and for what is made of them. */
+export function visibleWork(
+  { caller, store }: Context,
+  work: { agentId: SQLiteColumn; requesterId: SQLiteColumn },
+): SQL | undefined {
+  const ofAgents = (where: SQL | undefined) =>
+    inArray(work.agentId, store.pick({ id: agents.id }, agents, where));
+  const { agent, user, role } = caller;
+  const usable = ofAgents(usableBy(caller));
+  if (agent ? agent.system : ranksAtLeast(role, "admin")) return usable;
+  const inCharge = agent ? eq(agents.parentId, agent.id) : eq(agents.ownerId, user.id);
+  return and(usable, or(eq(work.requesterId, requesterOf(caller)), ofAgents(inCharge)));
+}
+
+/** The name of the agent, as a column of any table that has its id. */
+export const AGENT_NAME = sql<string>`(select name from agents where agents.id = agent_id)`;
+
+/** An execution's columns for a list, with just enough of the long texts to show `length` and know if there is more. */
+export function abridged(length: number) {
+  return {
+    ...getTableColumns(executions),
+    systemPrompt: sql<null>`null`,
+    message: sql<string>`substr(${executions.message}, 1, ${length})`,
+    response: sql<string | null>`substr(${executions.response}, 1, ${length + 1})`,
+  };
 }
 
 /** Shows `length` characters of the message, and as many of the response from `offset` on. */

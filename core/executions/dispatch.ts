@@ -10,11 +10,12 @@ import type { Store } from "../storage/store.ts";
  * statement, so the limits are exact; it belongs in every batch that queues an execution or frees a slot.
  */
 export function claim(store: Store, agentId: string) {
+  const now = Date.now();
   const ready = sql`(
     with running as (select lane from executions where agent_id = ${agentId} and status = 'running'),
     queued as (
       select id, lane, lane_width, rowid as arrival, row_number() over (partition by lane order by rowid) as place
-      from executions where agent_id = ${agentId} and status = 'queued'
+      from executions where agent_id = ${agentId} and status = 'queued' and coalesce(not_before, 0) <= ${now}
     )
     select id from queued
     where place + (select count(*) from running where running.lane = queued.lane) <= lane_width
@@ -25,7 +26,7 @@ export function claim(store: Store, agentId: string) {
   return store
     .update(executions, sql`${executions.id} in ${ready}`, {
       status: "running",
-      startedAt: Date.now(),
+      startedAt: now,
       grants,
     })
     .returning({ id: executions.id });

@@ -1,4 +1,4 @@
-import { and, desc, eq, sql } from "drizzle-orm";
+import { and, eq, gt, ne, or } from "drizzle-orm";
 import { agents } from "../../schema/agents.ts";
 import { executions } from "../../schema/executions.ts";
 import { identityOf } from "../access/identify.ts";
@@ -9,12 +9,12 @@ import { Failure, toFailure } from "../failure.ts";
 import type { Platform } from "../platform.ts";
 import { batch, everyWorkspace } from "../storage/database.ts";
 import { type Store, workspaceStore } from "../storage/store.ts";
+import { historyOf } from "./conversation.ts";
 import { claim, wake } from "./dispatch.ts";
 import { openProgress } from "./progress.ts";
-import type { Execution, Journal, Progress, Run, RunHooks } from "./run.ts";
+import type { Execution, Journal, Progress, RunHooks } from "./run.ts";
 import { RUN_KEYS, runKeyOf } from "./run-key.ts";
 
-const MAX_TURNS = 100;
 /** Well under the 2 MB that a row can hold, at four bytes a character. */
 const MAX_RESPONSE_LENGTH = 300_000;
 
@@ -27,15 +27,6 @@ export interface Seat {
   interrupted: AbortSignal;
   /** Tells those who are waiting. */
   announce(execution: Execution): void;
-}
-
-async function historyOf(store: Store, { conversationId }: Execution): Promise<Run["history"]> {
-  if (conversationId === null) return [];
-  const turns = await store
-    .select(executions, and(eq(executions.conversationId, conversationId), eq(executions.status, "success")))
-    .orderBy(desc(sql`rowid`))
-    .limit(MAX_TURNS);
-  return turns.reverse().map(({ message, response }) => ({ message, response: response ?? "" }));
 }
 
 async function work(
@@ -98,24 +89,21 @@ async function outcomeOf(
   }
 }
 
-/** Takes an execution as far as it can go: through its work, its end, and everything that follows from that. */
-export async function drive(seat: Seat, id: string): Promise<void> {
-  const { platform, hooks, journal } = seat;
-  const database = everyWorkspace(platform);
-  const isThis = eq(executions.id, id);
-  const found = await database
-    .select()
-    .from(executions)
-    .innerJoin(agents, eq(agents.id, executions.agentId))
-    .where(isThis)
-    .get();
-  if (!found || found.executions.status === "queued") return;
-  const { agents: agent } = found;
-  let { executions: execution } = found;
-  if (!execution.open) return seat.announce(execution);
+/** What a crash may have caught between the batch that started it and the call to its object. */
+function unsureToBeAwake(store: Store, { id, agentId }: Execution) {
+  const { status, notBefore } = executions;
+  const due = or(eq(status, "running"), and(eq(status, "queued"), gt(notBefore, 0)));
+  return store.pick(
+    { id: executions.id },
+    executions,
+    and(eq(executions.agentId, agentId), ne(executions.id, id), due),
+  );
+}
 
-  const store = workspaceStore(platform, agent.workspaceId);
-  const progress = openProgress(platform, execution, journal);
+/** Does the work, records its end, and gives the slot to the next in line. */
+async function finish(seat: Seat, store: Store, agent: Agent, execution: Execution) {
+  const isThis = eq(executions.id, execution.id);
+  const progress = openProgress(seat.platform, execution, seat.journal);
   const outcome = execution.status === "running" && (await outcomeOf(seat, agent, execution, progress));
   // A row that was cancelled meanwhile stays cancelled.
   const end =
@@ -124,15 +112,47 @@ export async function drive(seat: Seat, id: string): Promise<void> {
       ...outcome,
       completedAt: Date.now(),
     });
-  const results = await batch(database, [
-    ...(end ? [...progress.writes(), end] : []),
+  const results = await batch(everyWorkspace(seat.platform), [
+    ...progress.writes(),
+    ...(end ? [end] : []),
     store.select(executions, isThis),
     claim(store, agent.id),
   ]);
-  const [[ended], next] = results.slice(-2) as [Execution[], { id: string }[]];
-  execution = ended ?? execution;
+  const [[ended = execution], claimed] = results.slice(-2) as [Execution[], { id: string }[]];
+  return { ended, next: end ? claimed : await unsureToBeAwake(store, execution) };
+}
 
-  seat.announce(execution);
-  await Promise.all([wake(platform, next), ...hooks.followers.map((follow) => follow(platform, execution))]);
+/**
+ * Takes an execution as far as it can go: through its work, its end, and everything that follows from that. One that
+ * is `waiting` for a slot will be woken. A number is the time at which to come back.
+ */
+export async function drive(seat: Seat, id: string): Promise<"done" | "waiting" | number> {
+  const { platform, hooks } = seat;
+  const isThis = eq(executions.id, id);
+  const found = await everyWorkspace(platform)
+    .select()
+    .from(executions)
+    .innerJoin(agents, eq(agents.id, executions.agentId))
+    .where(isThis)
+    .get();
+  if (!found) return "done";
+  const { agents: agent, executions: execution } = found;
+  const store = workspaceStore(platform, agent.workspaceId);
+
+  if (execution.status === "queued") {
+    const { notBefore } = execution;
+    if (notBefore && notBefore > Date.now()) return notBefore;
+    if (notBefore) await wake(platform, await claim(store, agent.id));
+    return "waiting";
+  }
+  if (!execution.open) {
+    seat.announce(execution);
+    return "done";
+  }
+
+  const { ended, next } = await finish(seat, store, agent, execution);
+  seat.announce(ended);
+  await Promise.all([wake(platform, next), ...hooks.followers.map((follow) => follow(platform, ended))]);
   await store.update(executions, isThis, { open: false });
+  return "done";
 }

@@ -1,4 +1,4 @@
-import { and, desc, eq, gt, lt } from "drizzle-orm";
+import { and, desc, eq, gt, lt, type SQL } from "drizzle-orm";
 import { z } from "zod";
 import { executionLog, executions, LOG_KINDS } from "../../schema/executions.ts";
 import type { Agent } from "../agents/agent.ts";
@@ -8,13 +8,20 @@ import type { Context } from "../calls/context.ts";
 import { nextCursor, pageOf, paging, timestamp, toTimestamp } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
 import { Failure } from "../failure.ts";
-import { conversationOf } from "./chat-operations.ts";
 import { cancellation, interrupt } from "./control.ts";
-import { describeExecution, executionView, visibleTo } from "./describe.ts";
+import { conversationOf } from "./conversation.ts";
+import {
+  AGENT_NAME,
+  abridged,
+  describeExecution,
+  executionView,
+  PREVIEW_LENGTH,
+  visibleTo,
+  visibleWork,
+} from "./describe.ts";
 import { delivered } from "./resends.ts";
-import { type Execution, hasEnded } from "./run.ts";
+import { type Execution, hasEnded, isTurn } from "./run.ts";
 
-const PREVIEW_LENGTH = 500;
 const LOG_PAGE = 100;
 
 const identified = z.object({ agent_name: z.string(), execution_id: z.string() });
@@ -40,6 +47,49 @@ async function visibleExecution(
   return { agent, execution };
 }
 
+const listFilters = {
+  limit: clamped(20, 100),
+  status: executionView.shape.status.optional(),
+  cursor: paging.cursor,
+};
+const executionPage = z.object({
+  executions: z.array(executionView.extend({ id: z.string() })),
+  next_cursor: nextCursor,
+});
+
+async function newestExecutions(
+  { store }: Context,
+  among: SQL | undefined,
+  { limit, status, cursor }: z.output<z.ZodObject<typeof listFilters>>,
+): Promise<z.input<typeof executionPage>> {
+  const where = and(
+    among,
+    status && eq(executions.status, status),
+    cursor ? lt(executions.id, cursor) : undefined,
+  );
+  const found = await store
+    .pick({ ...abridged(PREVIEW_LENGTH), name: AGENT_NAME }, executions, where)
+    .orderBy(desc(executions.id))
+    .limit(limit + 1);
+  const { rows, next_cursor } = pageOf(found, limit, ({ id }) => id);
+  const described = rows.map((row) => ({
+    id: row.id,
+    ...describeExecution(row, row, { length: PREVIEW_LENGTH }),
+  }));
+  return { executions: described, next_cursor };
+}
+
+export const listExecutions = operation({
+  name: "list_executions",
+  description: "List the executions of all the agents that you may use, newest first.",
+  access: "member",
+  group: "read",
+  route: "GET /api/executions",
+  input: z.object(listFilters),
+  output: executionPage,
+  handler: (context, filters) => newestExecutions(context, visibleWork(context, executions), filters),
+});
+
 export const listRecentExecutions = operation({
   name: "list_recent_executions",
   description: "List an agent's executions, newest first, with the start of each message and response.",
@@ -47,36 +97,13 @@ export const listRecentExecutions = operation({
   group: "read",
   route: "GET /api/agents/:agent_name/executions",
   tool: true,
-  input: z.object({
-    agent_name: z.string(),
-    limit: clamped(20, 100),
-    status: executionView.shape.status.optional(),
-    cursor: paging.cursor,
-  }),
-  output: z.object({
-    agent_name: z.string(),
-    execution_count: z.int(),
-    executions: z.array(executionView.extend({ id: z.string() })),
-    next_cursor: nextCursor,
-  }),
+  input: z.object({ agent_name: z.string(), ...listFilters }),
+  output: executionPage.extend({ agent_name: z.string(), execution_count: z.int() }),
   target: usableAgent,
-  async handler({ store, caller }, { limit, status, cursor }, agent) {
-    const where = and(
-      eq(executions.agentId, agent.id),
-      visibleTo(caller, agent),
-      status && eq(executions.status, status),
-      cursor ? lt(executions.id, cursor) : undefined,
-    );
-    const found = await store
-      .select(executions, where)
-      .orderBy(desc(executions.id))
-      .limit(limit + 1);
-    const { rows, next_cursor } = pageOf(found, limit, ({ id }) => id);
-    const described = rows.map((row) => ({
-      id: row.id,
-      ...describeExecution(agent, row, { length: PREVIEW_LENGTH }),
-    }));
-    return { agent_name: agent.name, execution_count: rows.length, executions: described, next_cursor };
+  async handler(context, filters, agent) {
+    const among = and(eq(executions.agentId, agent.id), visibleTo(context.caller, agent));
+    const page = await newestExecutions(context, among, filters);
+    return { agent_name: agent.name, execution_count: page.executions.length, ...page };
   },
 });
 
@@ -96,7 +123,7 @@ export const getExecutionResult = operation({
   output: executionView.extend({ execution_log: z.array(logLine).optional(), next_line: z.int().optional() }),
   target: visibleExecution,
   async handler(context, { include_log, offset, after_line }, { agent, execution }) {
-    const isOwnTurn = execution.conversationId === conversationOf(context.caller, agent);
+    const isOwnTurn = isTurn(execution) && execution.lane.startsWith(conversationOf(context.caller, agent));
     if (isOwnTurn && hasEnded(execution)) await delivered(context, execution.id);
     const described = describeExecution(agent, execution, { offset });
     if (!include_log) return described;
@@ -138,4 +165,9 @@ export const cancelExecution = operation({
   },
 });
 
-export const executionOperations = [listRecentExecutions, getExecutionResult, cancelExecution];
+export const executionOperations = [
+  listExecutions,
+  listRecentExecutions,
+  getExecutionResult,
+  cancelExecution,
+];

@@ -1,4 +1,4 @@
-import { eq } from "drizzle-orm";
+import { and, eq, lte } from "drizzle-orm";
 import { executionLog, executions } from "../../schema/executions.ts";
 import { excerpt } from "../audit/excerpt.ts";
 import type { Platform } from "../platform.ts";
@@ -35,7 +35,12 @@ export function openProgress(
   const { usage } = saved;
   const save = (): void => journal.put("progress", saved);
   const writes = (): Query[] => [
-    store.update(executions, eq(executions.id, execution.id), { ...usage }),
+    // Publications can overtake each other, and an old one must not undo a newer.
+    store.update(
+      executions,
+      and(eq(executions.id, execution.id), lte(executions.inputTokens, usage.inputTokens)),
+      { ...usage },
+    ),
     ...chunked(saved.unpublished, LINES_PER_STATEMENT).map((some) =>
       store.insert(executionLog, ...some).onConflictDoNothing(),
     ),

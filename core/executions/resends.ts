@@ -1,4 +1,4 @@
-import { and, eq, not, type SQL, sql } from "drizzle-orm";
+import { and, eq, inArray, not, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { requests } from "../../schema/executions.ts";
 import type { Context } from "../calls/context.ts";
@@ -87,7 +87,8 @@ export async function once(
   }
 }
 
-/** Ends the joining of a turn: whoever says "continue" again now means a second turn. */
-export async function delivered({ store }: Context, turnId: string): Promise<void> {
-  await store.delete(requests, and(eq(requests.workId, turnId), not(requests.explicit)));
+/** Ends the joining of turns: whoever says "continue" again now means a second turn. */
+export async function delivered({ store }: Context, ...turnIds: string[]): Promise<void> {
+  const among = sql`(select value from json_each(${JSON.stringify(turnIds)}))`;
+  await store.delete(requests, and(inArray(requests.workId, among), not(requests.explicit)));
 }

@@ -9,6 +9,7 @@ import { Failure } from "../failure.ts";
 import { digest, sameDigest } from "../ids.ts";
 import type { Platform } from "../platform.ts";
 import { batch, everyWorkspace } from "../storage/database.ts";
+import { isTurn } from "./run.ts";
 
 export const RUN_KEY_PREFIX = "patchbay_run_";
 
@@ -27,11 +28,11 @@ async function recogniseRunKey(platform: Platform, token: string): Promise<Recog
   if (!sameDigest(digest(token), digest(runKeyOf(platform, id)))) throw invalid;
 
   const database = everyWorkspace(platform);
-  const { status, grants, allowed, depth, conversationId } = executions;
+  const { status, grants, allowed, depth, conversationId, lane } = executions;
   const ofRun = sql`from ${executions} join ${agents} on ${agents.id} = ${executions.agentId} where ${executions.id} = ${id}`;
   const [[run], [owner]] = await batch(database, [
     database
-      .select({ status, grants, allowed, depth, conversationId, agent: agents })
+      .select({ status, grants, allowed, depth, conversationId, lane, agent: agents })
       .from(executions)
       .innerJoin(agents, eq(agents.id, executions.agentId))
       .where(eq(executions.id, id)),
@@ -52,7 +53,12 @@ async function recogniseRunKey(platform: Platform, token: string): Promise<Recog
   ];
   return {
     // The turns of a conversation share their upstream sessions. No other runs do.
-    caller: { ...caller, id: run.conversationId ?? id, layers, run: { id, depth: run.depth } },
+    caller: {
+      ...caller,
+      id: isTurn(run) ? run.lane : id,
+      layers,
+      run: { id, depth: run.depth, conversationId: run.conversationId },
+    },
     workspace: owner.workspace,
     fleeting: true,
   };

@@ -1,6 +1,7 @@
 import type { RuntimeSettings } from "../../schema/agents.ts";
 import type { executions, LOG_KINDS } from "../../schema/executions.ts";
 import type { Agent } from "../agents/agent.ts";
+import type { Caller } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import type { Platform } from "../platform.ts";
 
@@ -13,6 +14,13 @@ export type Usage = Pick<
 export function hasEnded({ status }: Pick<Execution, "status">): boolean {
   return status !== "queued" && status !== "running";
 }
+
+export function isTurn({ lane, conversationId }: Pick<Execution, "lane" | "conversationId">): boolean {
+  return lane === conversationId;
+}
+
+/** Whom work is recorded under: the agent that asks, or else the person. */
+export const requesterOf = ({ agent, user }: Caller): string => agent?.id ?? user.id;
 
 /** An execution's own storage. Nothing leaves the object until what was put here before is on disk. */
 export interface Journal {

@@ -28,6 +28,11 @@ export async function withAccount<Value>(
   } catch (error) {
     const failure = toFailure(error);
     if (!MENDED_BY_CONNECTING.has(failure.code)) throw failure;
+    if (caller.agent && registration.personal)
+      throw new Failure(
+        failure.code,
+        `The server "${registration.name}" takes personal accounts, and an agent has none.`,
+      );
     const link = connectUrl(await publicUrl(platform, origin), caller.workspace.name, registration.name);
     const verb = connection && connection.status !== "not_connected" ? "reconnect" : "connect";
     const advice = registration.personal

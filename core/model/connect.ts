@@ -1,74 +1,66 @@
 import { createAnthropic } from "@ai-sdk/anthropic";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import type { LanguageModel } from "ai";
-import { eq } from "drizzle-orm";
 import type { ModelRuntime } from "../../schema/agents.ts";
-import { credentials } from "../../schema/vault.ts";
-import { baseUrlOf } from "../agents/runtime-settings.ts";
 import type { Context } from "../calls/context.ts";
 import { Failure } from "../failure.ts";
-import { masked, maskOf } from "../upstream/mask.ts";
-import { outbound } from "../upstream/outbound.ts";
-import { type Attachment, attach } from "../vault/attach.ts";
+import { masked } from "../upstream/mask.ts";
+import { aiBinding, type ModelApi, openApi, unreachable } from "./api.ts";
 
-const ANTHROPIC_ALIASES: Record<string, string> = {
-  sonnet: "claude-sonnet-5-6",
-  opus: "claude-opus-5-6",
-  haiku: "claude-haiku-5-5",
-};
+const ANTHROPIC_ALIASES = new Map([
+  ["sonnet", "claude-sonnet-5-6"],
+  ["opus", "claude-opus-5-6"],
+  ["haiku", "claude-haiku-5-5"],
+]);
 
 /** A connection that fails this often in a row is taken to be down, rather than busy. */
 const MAX_CONNECTION_FAILURES = 3;
+/** A step has to fit one value of the journal. */
+const MAX_REPLY_BYTES = 1_000_000;
 
 export function modelIdOf({ provider, model }: ModelRuntime, chosen: string | null): string {
   const id = chosen ?? model;
-  return provider === "anthropic" && Object.hasOwn(ANTHROPIC_ALIASES, id)
-    ? (ANTHROPIC_ALIASES[id] as string)
-    : id;
+  if (provider !== "anthropic") return id;
+  // A suffix such as "[1m]" is a word to Claude Code, which the API does not know.
+  const bare = id.replace(/\[\w+\]$/, "");
+  return ANTHROPIC_ALIASES.get(bare.toLowerCase()) ?? bare;
 }
 
-async function attachmentOf(
-  { platform, store }: Context,
-  runtime: ModelRuntime,
-  url: string,
-): Promise<Attachment> {
-  const { credential: name, provider } = runtime;
-  if (!name) return { headers: {}, query: {}, secrets: [] };
-  const credential = await store.select(credentials, eq(credentials.name, name)).get();
-  if (!credential)
-    throw new Failure(
-      "credential_unusable",
-      `The model needs the credential "${name}", which no longer exists.`,
-    );
-  const template = provider === "anthropic" && credential.type === "bearer" ? "x-api-key: {token}" : null;
-  return attach(platform, credential, new URL(url).origin, template);
+async function textOf({ body }: Response): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of body ?? []) {
+    bytes += chunk.length;
+    if (bytes > MAX_REPLY_BYTES)
+      throw new Failure("model_failed", "The model's reply is over the limit of 1 MB.");
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
 }
 
 /** The SDK never sees the API key: it is added on the way out, and masked on the way back. */
-function fetchWith({ headers, query, secrets }: Attachment): typeof fetch {
-  const mask = maskOf(secrets);
+function fetchFrom(api: ModelApi): typeof fetch {
   let failures = 0;
   return async (input, init) => {
-    const url = new URL(String(input));
-    for (const [name, value] of Object.entries(query)) url.searchParams.set(name, value);
-    const { "x-api-key": _placeholder, ...own } = Object.fromEntries(new Headers(init?.headers));
+    const { "x-api-key": _placeholder, ...headers } = Object.fromEntries(new Headers(init?.headers));
     const signal = init?.signal as AbortSignal;
     try {
-      const response = await outbound(url.href, {
+      const response = await api.send(String(input), {
         method: "POST",
-        headers: { ...own, ...headers },
+        headers,
         body: String(init?.body),
         signal,
       });
-      const text = masked(await response.text(), mask);
+      const text = masked(await textOf(response), api.mask);
       failures = 0;
       return new Response(text || null, response);
-    } catch {
+    } catch (error) {
       signal.throwIfAborted();
+      if (error instanceof Failure) throw error;
       failures += 1;
       // The SDK backs off and tries again after a 502.
       if (failures < MAX_CONNECTION_FAILURES) return new Response(null, { status: 502 });
-      throw new Failure("model_failed", `The model's API at ${url.origin} cannot be reached.`);
+      throw unreachable(api);
     }
   };
 }
@@ -78,22 +70,13 @@ export async function connectModel(
   runtime: ModelRuntime,
   id: string,
 ): Promise<LanguageModel> {
-  const baseURL = baseUrlOf(runtime);
-  if (!baseURL) {
-    const binding = context.platform.ai;
-    if (!binding) {
-      throw new Failure(
-        "model_failed",
-        'Workers AI needs an [ai] binding named "AI" in wrangler.toml, or a base_url and a credential.',
-      );
-    }
-    return (await import("workers-ai-provider")).createWorkersAI({ binding })(id);
+  const api = await openApi(context, runtime);
+  if (!api) {
+    const { createWorkersAI } = await import("workers-ai-provider");
+    return createWorkersAI({ binding: aiBinding(context.platform) })(id);
   }
-  const fetch = fetchWith(await attachmentOf(context, runtime, baseURL));
-  if (runtime.provider !== "anthropic")
-    return createOpenAICompatible({ name: runtime.provider, baseURL, fetch })(id);
-  // People know Anthropic's address both with and without its version.
-  return createAnthropic({ baseURL: baseURL.replace(/(\/v1)?\/*$/, "/v1"), apiKey: "added later", fetch })(
-    id,
-  );
+  const connection = { baseURL: api.url, fetch: fetchFrom(api) };
+  return runtime.provider === "anthropic"
+    ? createAnthropic({ ...connection, apiKey: "added later" })(id)
+    : createOpenAICompatible({ ...connection, name: runtime.provider })(id);
 }

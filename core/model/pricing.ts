@@ -2,6 +2,7 @@ import { calcPrice } from "@pydantic/genai-prices";
 import type { LanguageModelUsage } from "ai";
 import type { ModelRuntime } from "../../schema/agents.ts";
 import { baseUrlOf } from "../agents/runtime-settings.ts";
+import { modelIdOf } from "./connect.ts";
 
 /** For a model that is not in the price list. Few current ones have less. */
 const ASSUMED_WINDOW = 32_000;
@@ -20,20 +21,31 @@ function listed(
   );
 }
 
+/** A runtime's own figures describe its own model. For one that a caller chose instead, they are the last resort. */
+function figure(
+  runtime: ModelRuntime,
+  id: string,
+  own: number | undefined,
+  known: () => number | undefined,
+): number | undefined {
+  return id === modelIdOf(runtime, null) ? (own ?? known()) : (known() ?? own);
+}
+
 export function windowOf(runtime: ModelRuntime, id: string): number {
-  return runtime.context_tokens ?? listed(runtime, id, {})?.model.context_window ?? ASSUMED_WINDOW;
+  const known = () => listed(runtime, id, {})?.model.context_window;
+  return figure(runtime, id, runtime.context_tokens, known) ?? ASSUMED_WINDOW;
 }
 
 /** In US dollars, or null if the model's prices are unknown. */
 export function costOf(runtime: ModelRuntime, id: string, usage: LanguageModelUsage): number | null {
   const { inputTokens = 0, outputTokens = 0, inputTokenDetails } = usage;
   const { prices } = runtime;
-  if (prices) return (inputTokens * prices.input + outputTokens * prices.output) / MILLION;
+  const own = prices && (inputTokens * prices.input + outputTokens * prices.output) / MILLION;
   const tokens = {
     input_tokens: inputTokens,
     output_tokens: outputTokens,
     cache_read_tokens: inputTokenDetails.cacheReadTokens ?? 0,
     cache_write_tokens: inputTokenDetails.cacheWriteTokens ?? 0,
   };
-  return listed(runtime, id, tokens)?.total_price ?? null;
+  return figure(runtime, id, own, () => listed(runtime, id, tokens)?.total_price) ?? null;
 }

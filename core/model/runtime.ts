@@ -1,7 +1,9 @@
 import { APICallError, generateText, type ModelMessage, RetryError, type ToolCallPart } from "ai";
+import { excerptJson } from "../audit/excerpt.ts";
 import { openContext } from "../calls/context.ts";
 import type { Run } from "../executions/run.ts";
 import { Failure } from "../failure.ts";
+import { isObject } from "../json.ts";
 import { excerpt } from "../upstream/refusal.ts";
 import { connectModel, modelIdOf } from "./connect.ts";
 import { costOf, windowOf } from "./pricing.ts";
@@ -18,6 +20,11 @@ const IN_FLIGHT = "in flight";
 const OUTCOME_UNKNOWN: ToolOutcome = {
   isError: true,
   text: "Patchbay restarted while this call was in flight, so its outcome is unknown: it may or may not have run. It was not sent again. Check before you repeat it.",
+};
+
+const GARBLED: ToolOutcome = {
+  isError: true,
+  text: "The arguments were not a JSON object, so the tool was not called. Send them again, complete.",
 };
 
 function callsIn({ role, content }: ModelMessage): ToolCallPart[] {
@@ -72,11 +79,14 @@ async function think(run: Run, steps: ModelMessage[]): Promise<ModelMessage> {
   const id = modelIdOf(runtime, execution.model);
   const window = windowOf(runtime, id);
   const maxOutputTokens = Math.min(MAX_OUTPUT_TOKENS, Math.floor(window / 4));
-  const [model, tools] = await Promise.all([connectModel(context, runtime, id), offeredTools(context)]);
-  const budget = window - maxOutputTokens - tokensIn([instructions, tools]);
+  const [model, { tools, tokens }] = await Promise.all([
+    connectModel(context, runtime, id),
+    offeredTools(context, window / 4),
+  ]);
+  const budget = window - maxOutputTokens - tokensIn(instructions) - tokens;
   const messages = fitWindow(run.history, [{ role: "user", content: execution.message }, ...steps], budget);
 
-  const { usage, responseMessages, finishReason } = await generateText({
+  const { usage, responseMessages, toolCalls, finishReason } = await generateText({
     ...{ model, tools, messages },
     instructions: instructions || undefined,
     // Only Anthropic needs to be told, and some of the others refuse the parameter.
@@ -99,24 +109,34 @@ async function think(run: Run, steps: ModelMessage[]): Promise<ModelMessage> {
     role: "assistant",
     content: "",
   };
+  // The SDK puts {} in place of arguments that are not JSON, such as ones cut short. The tool must not run on that.
+  const garbled = toolCalls.filter(({ input }) => !isObject(input)).map(({ toolCallId }) => toolCallId);
+  for (const call of callsIn(message).filter(({ toolCallId }) => garbled.includes(toolCallId)))
+    call.providerOptions = { ...call.providerOptions, patchbay: { garbled: true } };
   if (textIn(message)) progress.log("assistant", textIn(message));
   if (finishReason === "length") progress.log("note", "The model stopped at its limit of output tokens.");
   return message;
 }
 
 /** Makes one tool call, at most once: the mark in the journal is on disk before the call leaves. */
+async function attempt(run: Run, call: ToolCallPart, step: number): Promise<ToolOutcome> {
+  const { journal, progress, signal } = run;
+  if (call.providerOptions?.patchbay?.garbled) return GARBLED;
+  if (journal.get(IN_FLIGHT) === step) return OUTCOME_UNKNOWN;
+  const context = await openContext(run.context);
+  signal.throwIfAborted();
+  journal.put(IN_FLIGHT, step);
+  progress.log("tool_call", `${call.toolName} ${excerptJson(call.input)}`);
+  context.platform.defer(progress.publish());
+  return useTool(context, call.toolName, call.input, signal);
+}
+
 async function act(run: Run, call: ToolCallPart, step: number): Promise<ModelMessage> {
-  const { journal, progress, runtime, execution, signal } = run;
-  const { toolCallId, toolName, input } = call;
-  let outcome = OUTCOME_UNKNOWN;
-  if (journal.get(IN_FLIGHT) !== step) {
-    const context = await openContext(run.context);
-    journal.put(IN_FLIGHT, step);
-    progress.log("tool_call", `${toolName} ${JSON.stringify(input)}`);
-    context.platform.defer(progress.publish());
-    outcome = await useTool(context, toolName, input, signal);
-  }
+  const { context, progress, runtime, execution } = run;
+  const { toolCallId, toolName } = call;
+  const outcome = await attempt(run, call, step);
   progress.log("tool_result", outcome.text);
+  context.platform.defer(progress.publish());
 
   // One result may take about a third of the window.
   const limit = Math.min(MAX_RESULT_LENGTH, windowOf(runtime, modelIdOf(runtime, execution.model)));

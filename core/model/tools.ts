@@ -3,11 +3,13 @@ import { PATCHBAY } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { publishTool } from "../gateway/list-tools.ts";
 import { serve } from "../gateway/methods.ts";
+import { perRights } from "../gateway/per-rights.ts";
 import type { McpRequest } from "../gateway/request.ts";
 import { SEARCH_TOOLS } from "../gateway/search/tools.ts";
 import { grantedTools, viewOf } from "../gateway/visibility.ts";
 import { asObject, type JsonObject } from "../json.ts";
 import type { Channel } from "../protocol/rpc.ts";
+import { tokensIn } from "./window.ts";
 
 /** A longer list is left to the search tools, as Patchbay's own tools are, but for those of the agent's files and skills. */
 const MAX_LISTED = 40;
@@ -18,24 +20,35 @@ export interface ToolOutcome {
   isError: boolean;
 }
 
-/** What the model is offered: the agent's granted tools if they are few, and the means to find and call any other. */
-export async function offeredTools(context: Context): Promise<ToolSet> {
-  const view = await viewOf(context, ENDPOINT);
+/** The lists that could be offered, fullest first: every granted tool, those of other servers and of the run, or the latter. */
+const offers = perRights((view) => {
   const granted = grantedTools(view);
   const outside = granted.filter(([, tool]) => tool.source.id !== PATCHBAY.id);
   const own = granted.filter(([, tool]) => tool.operation?.tool === "run");
-  const listed =
-    [granted, [...outside, ...own]].find((tools) => tools.length - own.length <= MAX_LISTED) ?? own;
-  const definitions: JsonObject[] = [
-    ...listed.map(([name, tool]) => publishTool(view, name, tool, false)),
-    ...(listed.length < granted.length ? SEARCH_TOOLS : []),
-  ];
-  return Object.fromEntries(
-    definitions.map(({ name, description, inputSchema }) => [
-      name,
-      { description: String(description ?? ""), inputSchema: jsonSchema(asObject(inputSchema)) },
-    ]),
-  );
+  return [granted, [...outside, ...own], own]
+    .filter((listed) => listed.length - own.length <= MAX_LISTED)
+    .map((listed) => {
+      const definitions: JsonObject[] = [
+        ...listed.map(([name, tool]) => publishTool(view, name, tool, false)),
+        ...(listed.length < granted.length ? SEARCH_TOOLS : []),
+      ];
+      const tools: ToolSet = Object.fromEntries(
+        definitions.map(({ name, description, inputSchema }) => [
+          name,
+          { description: String(description ?? ""), inputSchema: jsonSchema(asObject(inputSchema)) },
+        ]),
+      );
+      return { tools, tokens: tokensIn(definitions) };
+    });
+});
+
+/** What the model is offered: its tools as far as they are few and fit, and the means to find and call any other. */
+export async function offeredTools(
+  context: Context,
+  maxTokens: number,
+): Promise<{ tools: ToolSet; tokens: number }> {
+  const lists = offers(await viewOf(context, ENDPOINT));
+  return lists.reduce((fuller, shorter) => (fuller.tokens <= maxTokens ? fuller : shorter));
 }
 
 function textOf({ content, structuredContent }: JsonObject): string {
@@ -54,7 +67,12 @@ export async function useTool(
   signal: AbortSignal,
 ): Promise<ToolOutcome> {
   const channel: Channel = { send() {} };
-  const close = (): void => channel.onClose?.();
+  // A relay ends when its channel closes. Patchbay's own tools, which may be waiting for an agent, are left behind.
+  const abandoned = Promise.withResolvers<never>();
+  const close = (): void => {
+    channel.onClose?.();
+    abandoned.reject(signal.reason);
+  };
   const request: McpRequest = {
     id: 0,
     method: "tools/call",
@@ -66,7 +84,11 @@ export async function useTool(
     channel,
   };
   signal.addEventListener("abort", close);
-  const reply = await serve(context, request).finally(() => signal.removeEventListener("abort", close));
+  const call = serve(context, request);
+  context.platform.defer(call);
+  const reply = await Promise.race([call, abandoned.promise]).finally(() =>
+    signal.removeEventListener("abort", close),
+  );
   if ("result" in reply) return { text: textOf(reply.result), isError: reply.result.isError === true };
   return { text: "error" in reply ? reply.error.message : "", isError: true };
 }

@@ -194,7 +194,8 @@ export async function directoryOf(asker: Asker): Promise<Directory> {
     shared = await loads(platform, `${id} ${version}`, () => loadDirectory(platform, id, version));
   }
   const people = personalised.get(shared);
-  if (!people) return shared;
+  // Admins can edit an agent and others can be given the use of it, so it never has its owner's accounts.
+  if (!people || caller.agent) return shared;
   const base = shared;
   const key = `${id} ${base.version} ${caller.user.id}`;
   return people.get(caller.user.id) ?? loads(platform, key, () => personalise(asker, base));

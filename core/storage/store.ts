@@ -1,5 +1,10 @@
 import { and, eq, exists, notExists, type SQL, sql } from "drizzle-orm";
-import type { SQLiteColumn, SQLiteTable, SQLiteUpdateSetSource } from "drizzle-orm/sqlite-core";
+import type {
+  SelectedFields,
+  SQLiteColumn,
+  SQLiteTable,
+  SQLiteUpdateSetSource,
+} from "drizzle-orm/sqlite-core";
 import type { Failure } from "../failure.ts";
 import { everyWorkspace } from "./database.ts";
 import type { Guard } from "./guard.ts";
@@ -21,6 +26,9 @@ export function workspaceStore(storage: Storage, workspaceId: string) {
   return {
     select: <Table extends Scoped>(table: Table, where?: Where) =>
       database.select().from(table).where(within(table, where)),
+    /** Like `select`, for some columns or for aggregates. */
+    pick: <Fields extends SelectedFields>(fields: Fields, table: Scoped, where?: Where) =>
+      database.select(fields).from(table).where(within(table, where)),
     insert: <Table extends Scoped>(table: Table, ...rows: NewRow<Table>[]) =>
       database.insert(table).values(rows.map((row) => ({ ...row, workspaceId }) as Table["$inferInsert"])),
     update: <Table extends Scoped>(table: Table, where: Where, values: SQLiteUpdateSetSource<Table>) =>

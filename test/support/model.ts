@@ -84,7 +84,9 @@ export async function startModel(
   provider: keyof typeof WIRE = "openai-compatible",
 ) {
   const prompts: Prompt[] = [];
-  const server = await serve(async (_request, received) => {
+  const server = await serve(async (request, received) => {
+    // The health check lists the models.
+    if (request.method === "GET") return Response.json({ data: [] });
     const body = JSON.parse(received.body);
     const read = WIRE[provider].read(body);
     const prompt = { ...read, model: body.model, message: read.messages.at(-1), received };

@@ -16,6 +16,8 @@ CREATE TABLE `calls` (
 	`key_id` text,
 	`key_name` text,
 	`agent_id` text,
+	`agent_name` text,
+	`execution_id` text,
 	`client` text,
 	`arguments_json` text NOT NULL,
 	`result_summary` text,

@@ -234,10 +234,12 @@ CREATE TABLE `executions` (
 	`status` text NOT NULL,
 	`trigger` text NOT NULL,
 	`source_id` text,
+	`task_id` text,
 	`requester_id` text,
 	`conversation_id` text,
 	`lane` text NOT NULL,
 	`lane_width` integer NOT NULL,
+	`not_before` integer,
 	`depth` integer NOT NULL,
 	`origin` text NOT NULL,
 	`model` text,
@@ -268,6 +270,9 @@ CREATE INDEX `executions_agent` ON `executions` (`agent_id`,`id`);--> statement-
 CREATE INDEX `executions_status` ON `executions` (`agent_id`,`status`,`id`);--> statement-breakpoint
 CREATE INDEX `executions_source` ON `executions` (`source_id`,`id`) WHERE source_id is not null;--> statement-breakpoint
 CREATE INDEX `executions_conversation` ON `executions` (`conversation_id`) WHERE conversation_id is not null;--> statement-breakpoint
+CREATE INDEX `executions_age` ON `executions` (`created_at`);--> statement-breakpoint
+CREATE INDEX `executions_activity` ON `executions` (`agent_id`,`created_at`,`trigger`,`status`);--> statement-breakpoint
+CREATE INDEX `executions_fan_outs` ON `executions` (`workspace_id`,`source_id`) WHERE task_id is not null;--> statement-breakpoint
 CREATE INDEX `executions_open` ON `executions` (`id`) WHERE open = 1;--> statement-breakpoint
 CREATE TABLE `requests` (
 	`key` text PRIMARY KEY NOT NULL,
@@ -295,6 +300,40 @@ CREATE TABLE `agent_files` (
 );
 --> statement-breakpoint
 CREATE INDEX `agent_files_blob` ON `agent_files` (`blob_id`);--> statement-breakpoint
+CREATE TABLE `probes` (
+	`id` integer PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`agent_id` text NOT NULL,
+	`at` integer NOT NULL,
+	`latency_ms` integer NOT NULL,
+	`error` text,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `probes_agent` ON `probes` (`agent_id`);--> statement-breakpoint
+CREATE INDEX `probes_age` ON `probes` (`at`);--> statement-breakpoint
+CREATE TABLE `loops` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`agent_id` text NOT NULL,
+	`requester_id` text,
+	`current_id` text,
+	`stop_requested` integer DEFAULT false NOT NULL,
+	`stop_reason` text,
+	`created_at` integer NOT NULL,
+	`completed_at` integer,
+	`rules` text NOT NULL,
+	`tally` text NOT NULL,
+	`error` text,
+	`message` text NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `loops_workspace` ON `loops` (`workspace_id`,`id`);--> statement-breakpoint
+CREATE INDEX `loops_agent` ON `loops` (`agent_id`);--> statement-breakpoint
+CREATE INDEX `loops_end` ON `loops` (`completed_at`);--> statement-breakpoint
 CREATE TABLE `oauth_authorizations` (
 	`id` text PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,

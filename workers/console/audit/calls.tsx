@@ -36,7 +36,11 @@ const COLUMNS: Column<CallView>[] = [
   {
     label: "Caller",
     cell: (call) => (
-      <Actor name={call.user_name} by={[call.key_name, call.client]} workspace={call.workspace} />
+      <Actor
+        name={call.agent_name ? `Agent ${call.agent_name}` : call.user_name}
+        by={[call.key_name, call.client]}
+        workspace={call.workspace}
+      />
     ),
   },
   { label: "Outcome", cell: ({ outcome }) => <OutcomeBadge outcome={outcome} /> },
@@ -51,7 +55,7 @@ export function CallTable({ calls, empty }: { calls: CallView[]; empty: Child })
 const feed: View = async (visit) => {
   const { found, failure } = await search(visit, listCalls);
   const { calls = [], next_cursor = null } = found ?? {};
-  const { user_id, key_id } = visit.req.query();
+  const { user_id, key_id, agent, execution_id } = visit.req.query();
   return (
     <Page title="Calls" lead="Every call through Patchbay, newest first, with those that it refused.">
       <LogFilters failure={failure}>
@@ -59,6 +63,8 @@ const feed: View = async (visit) => {
         <Field name="tool" label="Tool" type="search" />
         {user_id && <Field name="user_id" label="Person’s id" />}
         {key_id && <Field name="key_id" label="Key’s id" />}
+        {agent && <Field name="agent" label="Agent" />}
+        {execution_id && <Field name="execution_id" label="Execution" />}
       </LogFilters>
       <CallTable
         calls={calls}

@@ -1,0 +1,44 @@
+import { and, desc, eq, sql } from "drizzle-orm";
+import { z } from "zod";
+import { executions } from "../../schema/executions.ts";
+import type { Agent } from "../agents/agent.ts";
+import type { Caller } from "../calls/caller.ts";
+import { digest } from "../ids.ts";
+import type { Store } from "../storage/store.ts";
+import { type Execution, isTurn, type Run } from "./run.ts";
+
+const MAX_TURNS = 100;
+/** About what a window of a million tokens holds. */
+const MAX_HISTORY_BYTES = 3_000_000;
+
+export const sessionName = z
+  .string()
+  .min(1)
+  .max(200)
+  .optional()
+  .describe("Any name, to keep several conversations with the agent apart");
+
+/** The ids of all a caller's conversations with an agent start with that of the one that has no name. */
+export function conversationOf(caller: Caller, agent: Agent, session = ""): string {
+  return digest(`${caller.agent?.id ?? caller.id} ${agent.id}`) + (session && digest(session));
+}
+
+/** The exchanges that a turn builds on, oldest first. */
+export async function historyOf(store: Store, execution: Execution): Promise<Run["history"]> {
+  if (!isTurn(execution)) return [];
+  const { id, message, response, conversationId, status } = executions;
+  const latest = sql`
+    select id, sum(length(cast(message || response as blob))) over (order by completed_at desc, arrival desc) as bytes
+    from (
+      select id, message, response, completed_at, rowid as arrival from executions
+      where ${and(eq(conversationId, execution.lane), eq(status, "success"))} order by rowid desc limit ${MAX_TURNS}
+    )`;
+  const turns = await store
+    .pick(
+      { message, response },
+      executions,
+      sql`${id} in (select id from (${latest}) where bytes <= ${MAX_HISTORY_BYTES})`,
+    )
+    .orderBy(desc(executions.completedAt), desc(sql`rowid`));
+  return turns.reverse().map((turn) => ({ ...turn, response: turn.response ?? "" }));
+}
