@@ -23,13 +23,14 @@ export class Switchboard extends DurableObject implements Omit<Board, "fetch"> {
     return this.ctx.getWebSockets(topic).filter(({ readyState }) => readyState === WebSocket.OPEN);
   }
 
-  async publish(topic: string, message: string, hold = false): Promise<void> {
+  async publish(topic: string, message: string, hold = false): Promise<boolean> {
     const subscribers = this.subscribers(topic);
     for (const socket of subscribers) socket.send(message);
-    if (!hold || subscribers.length > 0) return;
+    if (!hold || subscribers.length > 0) return subscribers.length > 0;
     const [oldest] = this.#held.keys();
     if (oldest && this.#held.size >= MAX_HELD) this.#held.delete(oldest);
     this.#held.set(topic, { message, at: Date.now() });
+    return false;
   }
 
   async remember(key: string, value: string | undefined): Promise<void> {

@@ -206,7 +206,7 @@ export class UpstreamSession extends Switchboard implements Omit<SessionKeeper, 
     if (id !== undefined && !this.#callFor(message)) await scheduler.wait(CALL_ARRIVES_MS);
     const call = this.#callFor(message);
     if (call) return call.hear(message);
-    if (id === undefined) return this.publish(UNSOLICITED, JSON.stringify(message));
+    if (id === undefined) return void (await this.publish(UNSOLICITED, JSON.stringify(message)));
     const error = {
       code: RPC.internalError,
       message: "No call is under way whose client could answer this.",

@@ -4,8 +4,8 @@ import type { Platform } from "../platform.ts";
 /** Carries messages between isolates. Its subscribers hold hibernating WebSockets, so waiting keeps nothing awake. */
 export interface Switchboard {
   fetch(url: string, init: RequestInit): Promise<Response>;
-  /** With `hold`, a message that nobody hears is kept a few seconds for the topic's next subscriber. */
-  publish(topic: string, message: string, hold?: boolean): Promise<void>;
+  /** Says whether anybody heard. With `hold`, a message that nobody hears is kept a few seconds for the topic's next subscriber. */
+  publish(topic: string, message: string, hold?: boolean): Promise<boolean>;
   /** Keeps a value, or with undefined forgets it. A switchboard that goes unused for a week forgets them all. */
   remember(key: string, value: string | undefined): Promise<void>;
   recall(prefix: string): Promise<[key: string, value: string][]>;

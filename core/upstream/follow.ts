@@ -5,6 +5,10 @@ import type { Answer, Exchange } from "./exchange.ts";
 import type { SessionKeeper, Step } from "./session.ts";
 import type { Upstream } from "./upstream.ts";
 
+function throwIfFailed(step: Step): void {
+  if ("failure" in step) throw new Failure(step.failure.code, step.failure.message, step.failure.fields);
+}
+
 /**
  * Follows a call that a session's object holds, from its step `first`. It leaves the call open there if `stopAt`
  * gives an answer for one of the server's messages.
@@ -26,7 +30,7 @@ export async function follow(
 
   async function* parts(): AsyncGenerator<string> {
     for (; "part" in step; step = await take(keeper.next(id))) yield step.part;
-    if ("failure" in step) throw new Failure(step.failure.code, step.failure.message);
+    throwIfFailed(step);
   }
 
   try {
@@ -42,6 +46,6 @@ export async function follow(
     await cancel("The client went away before the answer.");
     throw error;
   }
-  if ("failure" in step) throw new Failure(step.failure.code, step.failure.message);
+  throwIfFailed(step);
   return "answer" in step ? (parseJson(step.answer) as Answer) : dropped(upstream)();
 }

@@ -80,8 +80,8 @@ export function holdCall(upstream: Upstream, link: Link, held: HeldRequest): Hel
     async run(ready) {
       const last = await within(upstream, timeoutMs, (controller) => exchange(controller, ready)).catch(
         (error): Step => {
-          const { code, message } = toFailure(error);
-          return { failure: { code, message } };
+          const { code, message, fields } = toFailure(error);
+          return { failure: { code, message, fields } };
         },
       );
       call.running = false;

@@ -9,6 +9,8 @@ import { getStream, hearStream, streamIn } from "./standalone.ts";
 import { type Link, type Upstream, upstreamFailure } from "./upstream.ts";
 
 const OPENING: Link = { version: "2024-11-05", sessionId: null };
+/** How long a client that is slow to read a large answer can hold up the session's other calls. */
+const TURN_MS = 5000;
 
 export interface SseConnection {
   request(upstream: Upstream, link: Link, exchange: Exchange): Promise<Answer>;
@@ -46,7 +48,7 @@ async function refusal(upstream: Upstream, link: Link, response: Response, metho
 }
 
 function connection(opened: Upstream, body: Body, stream: AbortController): SseConnection {
-  const pending = new Map<unknown, PromiseWithResolvers<string>>();
+  const pending = new Map<unknown, { reply: PromiseWithResolvers<string>; passedOn: Promise<void> }>();
   const self: SseConnection = {
     isOpen: () => !stream.signal.aborted,
     close: () => stream.abort(),
@@ -55,7 +57,8 @@ function connection(opened: Upstream, body: Body, stream: AbortController): SseC
       if (!self.isOpen())
         throw upstreamFailure(upstream, "upstream_session_expired", "has closed its stream.");
       const reply = Promise.withResolvers<string>();
-      pending.set(id, reply);
+      const passedOn = Promise.withResolvers<void>();
+      pending.set(id, { reply, passedOn: passedOn.promise });
       signal.addEventListener("abort", () => reply.reject(signal.reason));
       send(upstream, link, exchange)
         .then(async (response) => {
@@ -63,17 +66,25 @@ function connection(opened: Upstream, body: Body, stream: AbortController): SseC
           await response.body?.cancel();
         })
         .catch(reply.reject);
-      const text = await reply.promise.finally(() => pending.delete(id));
-      return (await readAnswer(upstream, textBody(text), exchange)) ?? dropped(upstream)();
+      try {
+        return (await readAnswer(upstream, textBody(await reply.promise), exchange)) ?? dropped(upstream)();
+      } finally {
+        pending.delete(id);
+        passedOn.resolve();
+      }
     },
   };
-  hearStream(opened, body, (message, text) =>
-    message.method === undefined ? pending.get(message.id)?.resolve(text) : self.hear?.(message),
-  )
+  hearStream(opened, body, async (message, text) => {
+    if (message.method !== undefined) return self.hear?.(message);
+    const waiting = pending.get(message.id);
+    waiting?.reply.resolve(text);
+    // An answer has to be read whole to learn whose it is. Taking large ones in turn keeps few of them in memory.
+    if (text.length > SMALL_MESSAGE) await Promise.race([waiting?.passedOn, scheduler.wait(TURN_MS)]);
+  })
     .then(dropped(opened))
     .catch((error) => {
       self.close();
-      for (const reply of pending.values()) reply.reject(toFailure(error));
+      for (const { reply } of pending.values()) reply.reject(toFailure(error));
     });
   return self;
 }

@@ -28,7 +28,7 @@ export type Step =
   | { heard: string }
   | { part: string }
   | { answer: string }
-  | { failure: { code: FailureCode; message: string } };
+  | { failure: { code: FailureCode; message: string; fields?: Record<string, string> } };
 
 /** The topic of notifications that belong to no call. */
 export const UNSOLICITED = "unsolicited";

@@ -21,7 +21,7 @@ const cancelTopic = (id: unknown): string => `cancel ${digest(JSON.stringify(id)
 /** Passes a client's notification or response on to the call that it is for. */
 export async function deliver(context: Context, headers: HeaderSource, envelope: Envelope): Promise<void> {
   if (envelope.kind === "response")
-    return mailboxOf(context, headers).publish(answerTopic(envelope.id), JSON.stringify(envelope.message));
+    await mailboxOf(context, headers).publish(answerTopic(envelope.id), JSON.stringify(envelope.message));
   if (envelope.kind !== "notification" || envelope.method !== "notifications/cancelled") return;
   const { requestId, reason } = envelope.params;
   if (requestId === undefined) return;

@@ -4,6 +4,7 @@ import { toFailure } from "../../failure.ts";
 import { digest } from "../../ids.ts";
 import { asObject, type JsonObject } from "../../json.ts";
 import { passes } from "../../protocol/log-levels.ts";
+import { MODERN } from "../../protocol/revisions.ts";
 import type { Source } from "../../registry/directory.ts";
 import type { Server } from "../../registry/servers.ts";
 import { sessionName } from "../links.ts";
@@ -67,7 +68,11 @@ async function announceLists(
   }
 }
 
-async function targetsOf(context: Context, { endpoint }: McpRequest, uris: string[]): Promise<Target[]> {
+async function targetsOf(
+  context: Context,
+  { endpoint }: McpRequest,
+  uris: string[],
+): Promise<Map<string, Target>> {
   const targets = new Map<string, Target>();
   const add = (source: Source, server: Server): Target =>
     targets.get(source.id) ??
@@ -81,16 +86,24 @@ async function targetsOf(context: Context, { endpoint }: McpRequest, uris: strin
       declared(source, "logging") || Object.keys(LISTS).some((list) => declared(source, list)?.listChanged);
     if (source.server && announces) add(source, source.server);
   }
-  return [...targets.values()].slice(0, MAX_WATCHED);
+  return new Map([...targets].slice(0, MAX_WATCHED));
+}
+
+/** A watch lasts as long as its key. Between a 2025 client and server, subscribing needs no new one. */
+function watchKey(context: Context, { client, modern }: McpRequest, { server, shown }: Target): string {
+  const version = server.listing?.protocolVersion;
+  const uris = modern || version === MODERN ? [...shown.keys()] : [];
+  return JSON.stringify([sessionName(context, server, client.capabilities), version, uris]);
 }
 
 /** Serves a client's stream until it goes, or its caller may no longer have one. */
 export async function keepInformed(arrived: Context, request: McpRequest, listener: Listener): Promise<void> {
   const { platform, caller } = arrived;
-  const { channel, client } = request;
+  const { channel } = request;
   const ended = Promise.withResolvers<void>();
   const stream = new AbortController();
   const watches = new Map<string, AbortController>();
+  let targets = new Map<string, Target>();
   const end = (): void => ended.resolve();
   let queue = Promise.resolve();
   /** One thing at a time, so that notices keep their order. After a failure the client reconnects, if it may. */
@@ -100,10 +113,13 @@ export async function keepInformed(arrived: Context, request: McpRequest, listen
       .catch((error) => ended.reject(toFailure(error)));
   };
 
-  async function pass({ source, server, shown }: Target, { method, params }: JsonObject): Promise<void> {
+  async function pass(serverId: string, { method, params }: JsonObject): Promise<void> {
+    const target = targets.get(serverId);
     // Announcements of changes can be lost, so the right to hear is checked each time.
     const context = await openContext(arrived);
-    if (!heldSources(await viewOf(context, request.endpoint)).some(({ id }) => id === source.id)) return;
+    if (!target || !heldSources(await viewOf(context, request.endpoint)).some(({ id }) => id === serverId))
+      return;
+    const { server, shown } = target;
     const { uri, level } = asObject(params);
     if (LIST_CHANGED.test(String(method))) resync(context, server);
     else if (method === "notifications/resources/updated") {
@@ -116,47 +132,34 @@ export async function keepInformed(arrived: Context, request: McpRequest, listen
     }
   }
 
-  function start(context: Context, key: string, target: Target): Promise<void> {
+  function start(context: Context, key: string, { source: { id }, server }: Target): Promise<void> {
     const controller = new AbortController();
+    const { signal } = controller;
     const { promise, resolve: settled } = Promise.withResolvers<void>();
     watches.set(key, controller);
-    const hear = (message: JsonObject): void => inTurn(() => pass(target, message));
-    const { server, shown } = target;
-    const uris = [...shown.keys()];
-    watchServer({
-      context,
-      request,
-      server,
-      uris,
-      signal: controller.signal,
-      hear,
-      settled,
-      onLost: end,
-    }).catch(end);
+    const hear = (message: JsonObject): void => inTurn(() => pass(id, message));
+    const uris = (): string[] => [...(targets.get(id)?.shown.keys() ?? [])];
+    watchServer({ context, request, server, uris, signal, hear, settled, onLost: end }).catch(end);
     return promise;
   }
 
   async function review(): Promise<void> {
     const context = await openContext(arrived, "latest");
     await announceLists(context, request, listener);
-    const targets = await targetsOf(context, request, await listener.uris());
-    const keyOf = ({ server, shown }: Target): string =>
-      JSON.stringify([
-        sessionName(context, server, client.capabilities),
-        server.listing?.protocolVersion,
-        [...shown],
-      ]);
-    const wanted = new Map(stream.signal.aborted ? [] : targets.map((target) => [keyOf(target), target]));
+    targets = await targetsOf(context, request, await listener.uris());
+    if (stream.signal.aborted) return;
+    const wanted = new Map(targets.values().map((target) => [watchKey(context, request, target), target]));
+    const started = [...wanted]
+      .filter(([key]) => !watches.has(key))
+      .map(([key, target]) => start(context, key, target));
+    if (started.length > 0) await Promise.race([Promise.all(started), scheduler.wait(SETTLE_MS)]);
+    // Only now, so that nothing falls between a watch and the one that replaces it.
     for (const [key, controller] of watches) {
       if (wanted.has(key)) continue;
       controller.abort();
       watches.delete(key);
     }
-    const started = [...wanted]
-      .filter(([key]) => !watches.has(key))
-      .map(([key, target]) => start(context, key, target));
-    if (started.length > 0) await Promise.race([Promise.all(started), scheduler.wait(SETTLE_MS)]);
-    await listener.reviewed(targets.flatMap(({ shown }) => [...shown.values()]));
+    await listener.reviewed([...targets.values()].flatMap(({ shown }) => [...shown.values()]));
   }
 
   let due = false;

@@ -18,6 +18,11 @@ const TOO_MANY = `A client can subscribe to ${MAX_SUBSCRIPTIONS} resources at mo
 // What a 2025 client's mailbox remembers, and the topic that says its subscriptions have changed.
 const SEEN = "seen";
 const SUBSCRIPTION = "subscription ";
+/** The topic on which its stream says which resources it now hears of. */
+const LISTENING = "listening";
+const LISTENS_WITHIN_MS = 2000;
+/** A client that has gone shows only after a few writes, so a notice counts as delivered this much later. */
+const DELIVERED_MS = 5000;
 
 /** `subscriptions/listen`: a 2026 client says in one request all that it wants to hear. */
 export const listen: Method = async (context, request) => {
@@ -51,6 +56,10 @@ export const listen: Method = async (context, request) => {
 export async function listenInSession(context: Context, request: McpRequest): Promise<Reply> {
   // A stub is of no use once its object has restarted, and the stream may outlast that.
   const mailbox = () => mailboxOf(context, request.headers);
+  const keep = async (told: string, afterMs: number): Promise<void> => {
+    await scheduler.wait(afterMs);
+    if (!request.channel.closed) await mailbox().remember(SEEN, told);
+  };
   const serve = async (): Promise<void> => {
     let kept = (await mailbox().recall(SEEN))[0]?.[1];
     const seen = JSON.parse(kept ?? "{}");
@@ -59,12 +68,11 @@ export async function listenInSession(context: Context, request: McpRequest): Pr
       seen,
       uris: async () => (await mailbox().recall(SUBSCRIPTION)).map(([, uri]) => uri),
       notify: (method, params) => request.channel.send({ jsonrpc: "2.0", method, params }),
-      async reviewed() {
-        // A client that has gone shows only when it is written to, and it has not then seen the change.
-        await scheduler.wait(0);
-        if (kept === JSON.stringify(seen) || request.channel.closed) return;
-        kept = JSON.stringify(seen);
-        await mailbox().remember(SEEN, kept);
+      async reviewed(granted) {
+        const told = JSON.stringify(seen);
+        if (told !== kept) context.platform.defer(keep(told, kept === undefined ? 0 : DELIVERED_MS));
+        kept = told;
+        if (granted.length > 0) await mailbox().publish(LISTENING, JSON.stringify(granted));
       },
       alsoOn: (signal, review, end) => subscribe(mailbox(), SUBSCRIPTION, signal, review, end),
     });
@@ -87,7 +95,23 @@ async function note(context: Context, { headers }: McpRequest, uri: string, want
   if (wanted && (await mailbox.recall(SUBSCRIPTION)).length >= MAX_SUBSCRIPTIONS)
     throw new Failure("invalid_input", TOO_MANY);
   await mailbox.remember(SUBSCRIPTION + digest(uri), wanted ? uri : undefined);
-  await mailbox.publish(SUBSCRIPTION, "changed");
+  if (!wanted) return void (await mailbox.publish(SUBSCRIPTION, "changed"));
+
+  // An update that follows the reply must not be missed, so the reply waits for the stream, if one is open.
+  const listening = Promise.withResolvers<void>();
+  const waiting = new AbortController();
+  try {
+    await subscribe(
+      mailbox,
+      LISTENING,
+      waiting.signal,
+      (uris) => JSON.parse(uris).includes(uri) && listening.resolve(),
+    );
+    if (await mailbox.publish(SUBSCRIPTION, "changed"))
+      await Promise.race([listening.promise, scheduler.wait(LISTENS_WITHIN_MS)]);
+  } finally {
+    waiting.abort();
+  }
 }
 
 export const subscribeToResource: Method = (context, request) => {

@@ -25,7 +25,7 @@ export interface Watch {
   request: McpRequest;
   server: Server;
   /** The resources that the client has subscribed to, as the server knows them. */
-  uris: string[];
+  uris(): string[];
   signal: AbortSignal;
   hear(message: JsonObject): void;
   /** Called when the server is being listened to, or cannot be for now. */
@@ -57,7 +57,7 @@ const worthRetrying = (status: number): boolean => status >= 500 || [401, 409, 4
 async function listenToModern({ context, server, uris, signal, hear, settled }: Watch): Promise<boolean> {
   const upstream = await upstreamOf(context.platform, server);
   const lists = { toolsListChanged: true, promptsListChanged: true, resourcesListChanged: true };
-  const params = { notifications: { ...lists, resourceSubscriptions: uris } };
+  const params = { notifications: { ...lists, resourceSubscriptions: uris() } };
   const exchange = { id: newRequestId(), method: "subscriptions/listen", params, signal };
   const body = await streamIn(upstream, await send(upstream, MODERN_LINK, exchange));
   if (typeof body === "number") return worthRetrying(body);
@@ -70,7 +70,7 @@ async function listenToModern({ context, server, uris, signal, hear, settled }: 
 
 /** A session's subscriptions end with it. */
 async function subscribeAll({ context, request, server, uris }: Watch): Promise<void> {
-  for (const uri of uris) await relay(context, server, aside(request, "resources/subscribe"), { uri });
+  for (const uri of uris()) await relay(context, server, aside(request, "resources/subscribe"), { uri });
 }
 
 /** The stream is the session's, not this client's, so what comes on it goes to the session's object to be routed. */
