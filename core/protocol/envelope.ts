@@ -23,8 +23,7 @@ function isRequestId(id: unknown): id is RequestId {
   return typeof id === "string" || Number.isInteger(id) || JSON.isRawJSON(id);
 }
 
-function unsupported(requested: string): ErrorReply {
-  const supported = [MODERN, ...LEGACY];
+function unsupported(requested: string, supported: string[]): ErrorReply {
   const message = `Protocol version ${requested} is not supported. Use one of ${supported.join(", ")}.`;
   return rpcError(RPC.unsupportedVersion, message, 400, { supported, requested });
 }
@@ -44,7 +43,8 @@ function modernProblem(method: string, params: JsonObject, headers: HeaderSource
 
   const sentVersion = headers.get("mcp-protocol-version");
   if (sentVersion !== version) return headerMismatch("MCP-Protocol-Version", sentVersion, version);
-  if (version !== MODERN) return unsupported(version);
+  // The versions that an envelope can name, as `server/discover` lists them.
+  if (version !== MODERN) return unsupported(version, [MODERN]);
   const sentMethod = headers.get("mcp-method");
   if (sentMethod !== method) return headerMismatch("Mcp-Method", sentMethod, method);
   const name = mirroredName(method, params);
@@ -80,7 +80,7 @@ export function readEnvelope(message: unknown, headers: HeaderSource): Envelope 
     const problem = modernProblem(method, params, headers);
     if (problem) return reject(problem);
   } else if (version !== null && method !== "initialize" && !LEGACY.includes(version)) {
-    return reject(unsupported(version));
+    return reject(unsupported(version, [MODERN, ...LEGACY]));
   }
   return { kind: "request", id, method, params, modern };
 }
