@@ -9,8 +9,12 @@ import { agentOperations } from "./agents/operations.ts";
 import { callOperations } from "./audit/call-operations.ts";
 import { listAudit } from "./audit/log-operation.ts";
 import { statisticsOperations } from "./audit/statistics-operations.ts";
+import type { Duty } from "./autonomy/duty.ts";
 import type { Operation } from "./calls/operation.ts";
 import { connectionOperations } from "./connections/operations.ts";
+import { deliveryDuty } from "./events/deliver.ts";
+import { announceTask } from "./events/emit.ts";
+import { eventOperations } from "./events/operations.ts";
 import { chatOperations } from "./executions/chat-operations.ts";
 import { historyOperations } from "./executions/history-operations.ts";
 import { executionOperations } from "./executions/operations.ts";
@@ -19,6 +23,10 @@ import { fanOutOperations } from "./fan-out/operations.ts";
 import { fileOperations } from "./files/operations.ts";
 import { transferOperations } from "./files/transfer-operations.ts";
 import { listHeldTools } from "./gateway/held-tools.ts";
+import { askOperations } from "./inbox/ask-operations.ts";
+import { notificationOperations } from "./inbox/notification-operations.ts";
+import { queueOperations } from "./inbox/queue-operations.ts";
+import { inboxDuty, wakeAgent } from "./inbox/react.ts";
 import { instanceOperations } from "./instance/operations.ts";
 import { advanceLoop } from "./loops/advance.ts";
 import { loopOperations } from "./loops/operations.ts";
@@ -27,6 +35,12 @@ import { connectedClientOperations } from "./oauth/operations.ts";
 import { inspectionOperations } from "./registry/inspection-operations.ts";
 import { registrationOperations } from "./registry/registration-operations.ts";
 import { editTool } from "./registry/tool-operations.ts";
+import { reminderDuty } from "./reminders/fire.ts";
+import { reminderOperations } from "./reminders/operations.ts";
+import { scheduleDuty } from "./schedules/fire.ts";
+import { followScheduleRun, followUpDuty } from "./schedules/follow-up.ts";
+import { scheduleHistoryOperations } from "./schedules/history-operations.ts";
+import { scheduleOperations } from "./schedules/operations.ts";
 import { agentSkillOperations } from "./skills/agent-operations.ts";
 import { briefSkills } from "./skills/briefing.ts";
 import { libraryOperations } from "./skills/library-operations.ts";
@@ -63,6 +77,13 @@ export const operations: readonly Operation[] = [
   ...tagOperations,
   ...chatOperations,
   ...executionOperations,
+  ...scheduleOperations,
+  ...scheduleHistoryOperations,
+  ...reminderOperations,
+  ...eventOperations,
+  ...queueOperations,
+  ...askOperations,
+  ...notificationOperations,
   ...historyOperations,
   ...fanOutOperations,
   ...loopOperations,
@@ -72,5 +93,13 @@ export const operations: readonly Operation[] = [
 export const runHooks: RunHooks = {
   runtimes: { model: async (run) => (await import("./model/runtime.ts")).runOnModel(run) },
   briefings: [briefSkills],
-  followers: [advanceLoop],
+  followers: [followScheduleRun, announceTask, advanceLoop],
 };
+
+export const duties: Duty[] = [
+  scheduleDuty,
+  followUpDuty,
+  reminderDuty,
+  deliveryDuty,
+  inboxDuty({ wake_agent: wakeAgent }),
+];

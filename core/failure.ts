@@ -3,6 +3,7 @@ const STATUS = {
   invalid_input: 400,
   invalid_request_state: 400,
   loop_timeout_exceeds_agent_cap: 400,
+  schedule_timeout_exceeds_agent_cap: 400,
   unauthenticated: 401,
   access_denied: 403,
   not_found: 404,
@@ -13,6 +14,7 @@ const STATUS = {
   /** The tag that a skill source is pinned to now names another commit. */
   moved_tag: 409,
   too_large: 413,
+  invalid_answer: 422,
   invalid_model: 422,
   inter_agent_depth_exceeded: 422,
   /** An execution ran out of steps or money. */

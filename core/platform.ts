@@ -1,3 +1,4 @@
+import type { ClockKeeper } from "./agents/wake-clock.ts";
 import type { Operation } from "./calls/operation.ts";
 import type { CallStart, Verdict } from "./calls/record.ts";
 import type { Switchboard } from "./calls/switchboard.ts";
@@ -20,6 +21,7 @@ export interface Platform extends Storage {
   spool(batch: string): Promise<void>;
   /** Every declared operation, loaded on first use. */
   operations(): Promise<readonly Operation[]>;
+  clock(workspaceId: string): ClockKeeper;
   execution(id: string): ExecutionKeeper;
   /** The Workers AI binding, where the deployment has one. */
   ai?: Ai;

@@ -14,6 +14,7 @@ export const TRIGGERS = [
   "validation",
   "reminder",
   "event",
+  "operator_response",
 ] as const;
 export const LOG_KINDS = ["note", "assistant", "tool_call", "tool_result"] as const;
 

@@ -1,5 +1,8 @@
 import { trimAudit } from "../core/audit/retention.ts";
+import { wakeClocks } from "../core/autonomy/clock.ts";
+import { purgeSettled } from "../core/autonomy/purge.ts";
 import { sweepBlobs } from "../core/blobs/release.ts";
+import { duties } from "../core/catalogue.ts";
 import { trimExecutions, wakeOverdue } from "../core/executions/control.ts";
 import { trimLoops } from "../core/loops/advance.ts";
 import { probeActiveAgents } from "../core/monitoring/probe.ts";
@@ -10,6 +13,8 @@ import { purgeSessions } from "../core/sign-in/purge.ts";
 
 const JOBS = [
   wakeOverdue,
+  (platform: Platform) => wakeClocks(platform, duties),
+  purgeSettled,
   trimExecutions,
   trimLoops,
   probeActiveAgents,

@@ -7,6 +7,7 @@ import { asResource } from "./oauth/resource.ts";
 import { type Env, openPlatform } from "./platform.ts";
 
 export { AuditSpool } from "../durable-objects/audit-spool.ts";
+export { Clock } from "../durable-objects/clock.ts";
 export { Database } from "../durable-objects/database.ts";
 export { Execution } from "../durable-objects/execution.ts";
 export { Login } from "../durable-objects/login.ts";

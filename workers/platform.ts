@@ -8,6 +8,7 @@ import { openStore } from "../core/storage/open.ts";
 import type { Exec, Storage } from "../core/storage/port.ts";
 import type { SessionKeeper } from "../core/upstream/session.ts";
 import type { AuditSpool } from "../durable-objects/audit-spool.ts";
+import type { Clock } from "../durable-objects/clock.ts";
 import type { Database } from "../durable-objects/database.ts";
 import type { Login } from "../durable-objects/login.ts";
 
@@ -15,6 +16,7 @@ export interface Env {
   AI?: Ai;
   AUDIT_SPOOL: DurableObjectNamespace<AuditSpool>;
   BLOBS?: R2Bucket;
+  CLOCK: DurableObjectNamespace<Clock>;
   DATABASE: DurableObjectNamespace<Database>;
   EMAIL?: SendEmail;
   EXECUTION: DurableObjectNamespace;
@@ -44,6 +46,7 @@ export function openPlatform(env: Env, invocation: Pick<ExecutionContext, "waitU
     recordCall: (call) => recordCall(platform, call),
     spool: async (batch) => env.AUDIT_SPOOL.getByName("spool").keep(batch),
     operations: async () => (await import("../core/catalogue.ts")).operations,
+    clock: (workspaceId) => env.CLOCK.getByName(workspaceId),
     execution: (id) => env.EXECUTION.getByName(id) as unknown as ExecutionKeeper,
     ai: env.AI,
     bucket: env.BLOBS,

@@ -11,6 +11,7 @@ import { agentDescriber, agentView } from "./describe.ts";
 import { byName, managedAgent, usableAgent, usableBy } from "./reach.ts";
 import { adoptRuntime, runtimeOf } from "./runtime-settings.ts";
 import { agentName, agentSettings, columnsOf } from "./settings.ts";
+import { wakeClock } from "./wake-clock.ts";
 
 export const createAgent = operation({
   name: "create_agent",
@@ -115,6 +116,7 @@ export const setAgentSettings = operation({
       ...(settings.grants && { outdates: "access", revokes: true }),
       event: { action: "agent.edited", target: agent_name, details: { changed, grants: settings.grants } },
     });
+    if (saved.autonomy && !agent.autonomy) await wakeClock(context.platform, agent.workspaceId);
     return (await agentDescriber(context))(saved);
   },
 });

@@ -14,6 +14,14 @@ export const timestamp = z.iso.datetime({ offset: true });
 export const done = z.object({ ok: z.literal(true) });
 export const DONE = { ok: true } as const;
 
+export const jsonObject = z.record(z.string(), z.unknown());
+
+export const boundedObject = (kilobytes: number) =>
+  jsonObject.refine(
+    (value) => Buffer.byteLength(JSON.stringify(value)) <= kilobytes * 1024,
+    `Must be at most ${kilobytes} KB as JSON`,
+  );
+
 export const httpUrl = z
   .string()
   .trim()

@@ -43,7 +43,7 @@ export interface Wishes {
 export const newExecutionId = (): string => `ex_${newId()}`;
 
 /** Names that are no tools of the gateway, such as a runner's own, allow nothing here. */
-async function allowedGrants(context: Context, names: string[]): Promise<Grant[]> {
+export async function allowedGrants(context: Context, names: string[]): Promise<Grant[]> {
   const { tools } = await directoryOf(context);
   return names.flatMap((name) => {
     const tool = tools.get(name) ?? tools.get(name.replace(/^mcp__/, ""));
@@ -90,13 +90,13 @@ export async function termsOf(context: Context, agent: Agent, wishes: Wishes = {
 
 /**
  * Queues tasks for an agent, together with `alongside`, in one batch. Once this returns they will be run, whatever
- * crashes. It returns their ids.
+ * crashes. It returns their ids. Writes that are `referring` to the executions come after them.
  */
 export async function accept(
   platform: Platform,
   agent: Agent,
   tasks: Task[],
-  alongside: { guards?: Guard[]; writes?: Query[] } = {},
+  alongside: { guards?: Guard[]; writes?: Query[]; referring?: Query[] } = {},
 ): Promise<string[]> {
   if (agent.ownerId === null) throw withoutOwner(agent);
   const store = workspaceStore(platform, agent.workspaceId);
@@ -128,6 +128,7 @@ export async function accept(
     [
       ...(alongside.writes ?? []),
       ...chunked(rows, ROWS_PER_STATEMENT).map((some) => store.insert(executions, ...some)),
+      ...(alongside.referring ?? []),
       claim(store, agent.id),
     ],
     [...(alongside.guards ?? []), isRunning, hasRoom],

@@ -40,6 +40,11 @@ export function workspaceStore(storage: Storage, workspaceId: string) {
       holds: exists(matches(table, where)),
       failure,
     }),
+    /** A guard that there is room for one more row that matches. */
+    fewerThan: (most: number, table: Scoped, where: Where, failure: Failure): Guard => ({
+      holds: sql`(select count(*) from ${matches(table, where)}) < ${most}`,
+      failure,
+    }),
     /** A guard that no row matches. */
     lacks: (table: Scoped, where: Where, failure: Failure): Guard => ({
       holds: notExists(matches(table, where)),

@@ -74,6 +74,61 @@ CREATE TABLE `workspaces` (
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `workspaces_name_unique` ON `workspaces` (`name`);--> statement-breakpoint
+CREATE TABLE `agent_events` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`agent_id` text NOT NULL,
+	`type` text NOT NULL,
+	`depth` integer NOT NULL,
+	`created_at` integer NOT NULL,
+	`payload` text NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `agent_events_agent` ON `agent_events` (`agent_id`,`created_at`);--> statement-breakpoint
+CREATE INDEX `agent_events_age` ON `agent_events` (`created_at`);--> statement-breakpoint
+CREATE TABLE `event_deliveries` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`agent_id` text NOT NULL,
+	`source_id` text NOT NULL,
+	`event_id` text NOT NULL,
+	`subscription_id` text NOT NULL,
+	`emitted_at` integer NOT NULL,
+	`due_at` integer,
+	`execution_id` text,
+	`skipped` text,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade,
+	FOREIGN KEY (`event_id`) REFERENCES `agent_events`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `event_deliveries_event` ON `event_deliveries` (`event_id`);--> statement-breakpoint
+CREATE INDEX `event_deliveries_pair` ON `event_deliveries` (`agent_id`,`source_id`,`emitted_at`);--> statement-breakpoint
+CREATE INDEX `event_deliveries_due` ON `event_deliveries` (`workspace_id`,`due_at`) WHERE due_at is not null;--> statement-breakpoint
+CREATE TABLE `event_subscriptions` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`agent_id` text NOT NULL,
+	`source_id` text NOT NULL,
+	`event_type` text NOT NULL,
+	`enabled` integer NOT NULL,
+	`requester_id` text NOT NULL,
+	`origin` text NOT NULL,
+	`model` text,
+	`timeout_seconds` integer,
+	`allowed_tools` text,
+	`allowed` text,
+	`created_at` integer NOT NULL,
+	`target_message` text NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade,
+	FOREIGN KEY (`source_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `event_subscriptions_match` ON `event_subscriptions` (`source_id`,`event_type`,`agent_id`);--> statement-breakpoint
+CREATE INDEX `event_subscriptions_agent` ON `event_subscriptions` (`agent_id`);--> statement-breakpoint
 CREATE TABLE `agent_keys` (
 	`id` text PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,
@@ -313,6 +368,61 @@ CREATE TABLE `probes` (
 --> statement-breakpoint
 CREATE INDEX `probes_agent` ON `probes` (`agent_id`);--> statement-breakpoint
 CREATE INDEX `probes_age` ON `probes` (`at`);--> statement-breakpoint
+CREATE TABLE `notifications` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`agent_id` text,
+	`requester_id` text NOT NULL,
+	`requester_name` text NOT NULL,
+	`execution_id` text,
+	`created_at` integer NOT NULL,
+	`type` text NOT NULL,
+	`priority` text NOT NULL,
+	`category` text,
+	`acknowledged_at` integer,
+	`title` text NOT NULL,
+	`message` text,
+	`metadata` text,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `notifications_workspace` ON `notifications` (`workspace_id`,`id`);--> statement-breakpoint
+CREATE INDEX `notifications_age` ON `notifications` (`created_at`);--> statement-breakpoint
+CREATE TABLE `operator_items` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`agent_id` text,
+	`requester_id` text NOT NULL,
+	`requester_name` text NOT NULL,
+	`execution_id` text,
+	`created_at` integer NOT NULL,
+	`request_id` text NOT NULL,
+	`type` text NOT NULL,
+	`status` text NOT NULL,
+	`priority` text NOT NULL,
+	`addressee` text,
+	`expires_at` integer,
+	`reaction` text,
+	`due_at` integer,
+	`responded_by` text,
+	`responded_at` integer,
+	`acknowledged_at` integer,
+	`title` text NOT NULL,
+	`options` text,
+	`response` text,
+	`response_text` text,
+	`question` text,
+	`context` text,
+	`proposal` text,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `operator_items_request` ON `operator_items` (`workspace_id`,`requester_id`,`request_id`);--> statement-breakpoint
+CREATE INDEX `operator_items_status` ON `operator_items` (`workspace_id`,`status`,`id`);--> statement-breakpoint
+CREATE INDEX `operator_items_agent` ON `operator_items` (`agent_id`,`status`);--> statement-breakpoint
+CREATE INDEX `operator_items_due` ON `operator_items` (`workspace_id`,`due_at`) WHERE due_at is not null;--> statement-breakpoint
 CREATE TABLE `loops` (
 	`id` text PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,
@@ -441,6 +551,31 @@ CREATE TABLE `tool_settings` (
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `tool_settings_published` ON `tool_settings` (`server_id`,`published_name`);--> statement-breakpoint
+CREATE TABLE `reminders` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`agent_id` text NOT NULL,
+	`status` text NOT NULL,
+	`fire_at` integer NOT NULL,
+	`due_at` integer,
+	`fingerprint` text NOT NULL,
+	`requester_id` text NOT NULL,
+	`origin` text NOT NULL,
+	`model` text,
+	`timeout_seconds` integer,
+	`allowed_tools` text,
+	`allowed` text,
+	`execution_id` text,
+	`error` text,
+	`created_at` integer NOT NULL,
+	`message` text NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `reminders_agent` ON `reminders` (`agent_id`,`status`,`fire_at`);--> statement-breakpoint
+CREATE INDEX `reminders_created` ON `reminders` (`agent_id`,`created_at`);--> statement-breakpoint
+CREATE INDEX `reminders_due` ON `reminders` (`workspace_id`,`due_at`) WHERE due_at is not null;--> statement-breakpoint
 CREATE TABLE `resource_links` (
 	`workspace_id` text NOT NULL,
 	`caller_id` text NOT NULL,
@@ -452,6 +587,70 @@ CREATE TABLE `resource_links` (
 );
 --> statement-breakpoint
 CREATE INDEX `resource_links_age` ON `resource_links` (`workspace_id`,`linked_at`);--> statement-breakpoint
+CREATE TABLE `schedule_deliveries` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`agent_id` text NOT NULL,
+	`email` text NOT NULL,
+	`schedule_name` text NOT NULL,
+	`created_at` integer NOT NULL,
+	`text` text NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `schedule_deliveries_recipient` ON `schedule_deliveries` (`agent_id`,`email`,`id`);--> statement-breakpoint
+CREATE TABLE `schedule_runs` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`agent_id` text NOT NULL,
+	`schedule_id` text NOT NULL,
+	`attempt` integer NOT NULL,
+	`retry_of` text,
+	`followed` integer DEFAULT false NOT NULL,
+	`due_at` integer,
+	`business_status` text,
+	`validation_id` text,
+	FOREIGN KEY (`id`) REFERENCES `executions`(`id`) ON UPDATE no action ON DELETE cascade,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade,
+	FOREIGN KEY (`schedule_id`) REFERENCES `schedules`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `schedule_runs_schedule` ON `schedule_runs` (`schedule_id`);--> statement-breakpoint
+CREATE INDEX `schedule_runs_validation` ON `schedule_runs` (`validation_id`);--> statement-breakpoint
+CREATE INDEX `schedule_runs_due` ON `schedule_runs` (`workspace_id`,`due_at`) WHERE due_at is not null;--> statement-breakpoint
+CREATE TABLE `schedules` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`agent_id` text NOT NULL,
+	`name` text NOT NULL,
+	`description` text,
+	`cron_expression` text NOT NULL,
+	`timezone` text NOT NULL,
+	`due_at` integer,
+	`last_run_at` integer,
+	`requester_id` text NOT NULL,
+	`origin` text NOT NULL,
+	`model` text,
+	`timeout_seconds` integer,
+	`allowed_tools` text,
+	`allowed` text,
+	`max_retries` integer NOT NULL,
+	`retry_delay_seconds` integer NOT NULL,
+	`validation_enabled` integer NOT NULL,
+	`validation_prompt` text,
+	`validation_timeout_seconds` integer NOT NULL,
+	`deliver_to` text,
+	`created_at` integer NOT NULL,
+	`updated_at` integer NOT NULL,
+	`message` text NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `schedules_agent` ON `schedules` (`agent_id`,`id`);--> statement-breakpoint
+CREATE INDEX `schedules_due` ON `schedules` (`workspace_id`,`due_at`) WHERE due_at is not null;--> statement-breakpoint
 CREATE TABLE `browser_sessions` (
 	`digest` text PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,

@@ -1,0 +1,73 @@
+import { and, eq } from "drizzle-orm";
+import { agentEvents, eventDeliveries, eventSubscriptions } from "../../schema/agent-events.ts";
+import { wakeClock } from "../agents/wake-clock.ts";
+import { excerpt } from "../audit/excerpt.ts";
+import { agentIs } from "../autonomy/duty.ts";
+import type { Execution } from "../executions/run.ts";
+import type { Platform } from "../platform.ts";
+import { batch, chunked, everyWorkspace } from "../storage/database.ts";
+import { workspaceStore } from "../storage/store.ts";
+
+export type AgentEvent = typeof agentEvents.$inferSelect;
+export type Subscription = typeof eventSubscriptions.$inferSelect;
+
+export const TASK_EVENTS = ["agent.task.completed", "agent.task.failed"] as const;
+const SUMMARY_LENGTH = 2000;
+const DELIVERIES_PER_STATEMENT = 10;
+
+export const isReserved = (type: string): boolean => type.startsWith("agent.task.");
+
+export function subscribersTo(
+  platform: Platform,
+  { workspaceId, agentId, type }: Pick<AgentEvent, "workspaceId" | "agentId" | "type">,
+): Promise<Subscription[]> {
+  const { sourceId, eventType, enabled } = eventSubscriptions;
+  const matches = and(
+    eq(sourceId, agentId),
+    eq(eventType, type),
+    eq(enabled, true),
+    agentIs(eventSubscriptions),
+  );
+  return workspaceStore(platform, workspaceId).select(eventSubscriptions, matches);
+}
+
+/** Stores an event with a delivery for each subscriber, which is why none is lost. Doing it again adds nothing. */
+export async function publish(
+  platform: Platform,
+  event: AgentEvent,
+  subscriptions: Subscription[],
+): Promise<void> {
+  const store = workspaceStore(platform, event.workspaceId);
+  const deliveries = subscriptions.map(({ id, agentId }) => ({
+    ...{ id: `${event.id}:${id}`, eventId: event.id, subscriptionId: id, agentId, sourceId: event.agentId },
+    ...{ emittedAt: event.createdAt, dueAt: event.createdAt },
+  }));
+  await batch(everyWorkspace(platform), [
+    store.insert(agentEvents, event).onConflictDoNothing(),
+    ...chunked(deliveries, DELIVERIES_PER_STATEMENT).map((some) =>
+      store.insert(eventDeliveries, ...some).onConflictDoNothing(),
+    ),
+  ]);
+  if (deliveries.length > 0) await wakeClock(platform, event.workspaceId);
+}
+
+/** Emits `agent.task.*` for an execution that has ended, if anyone listens. */
+export async function announceTask(platform: Platform, execution: Execution): Promise<void> {
+  const { id, workspaceId, agentId, status, trigger, sourceId, startedAt, completedAt } = execution;
+  if (trigger === "chat") return;
+  const kind = { workspaceId, agentId, type: TASK_EVENTS[status === "success" ? 0 : 1] };
+  const subscriptions = await subscribersTo(platform, kind);
+  if (subscriptions.length === 0) return;
+  const payload = {
+    execution_id: id,
+    status,
+    triggered_by: trigger,
+    summary_or_error: excerpt(execution.error ?? execution.response ?? "", SUMMARY_LENGTH),
+    duration_ms: startedAt && completedAt ? completedAt - startedAt : null,
+    cost: execution.cost,
+    fan_out_id: trigger === "fan_out" ? sourceId : null,
+    loop_id: trigger === "loop" ? sourceId : null,
+  };
+  const event = { ...kind, id: `evt_${id}`, payload, depth: execution.depth + 1, createdAt: Date.now() };
+  await publish(platform, event, subscriptions);
+}

@@ -1,0 +1,67 @@
+import { and, eq, type SQL } from "drizzle-orm";
+import { operatorItems, type REACTIONS } from "../../schema/inbox.ts";
+import type { Agent } from "../agents/agent.ts";
+import { newId } from "../ids.ts";
+import type { Platform } from "../platform.ts";
+import type { Store } from "../storage/store.ts";
+
+export type Item = typeof operatorItems.$inferSelect;
+
+export type NewItem = Pick<
+  Item,
+  "requesterId" | "requesterName" | "requestId" | "type" | "priority" | "title"
+> &
+  Partial<
+    Pick<
+      Item,
+      | "agentId"
+      | "executionId"
+      | "question"
+      | "options"
+      | "context"
+      | "proposal"
+      | "addressee"
+      | "expiresAt"
+      | "reaction"
+    >
+  >;
+
+/** Each hears, at least once, of every item that names it and is no longer pending. */
+export type Reactions = Record<(typeof REACTIONS)[number], (platform: Platform, item: Item) => Promise<void>>;
+
+const PLATFORM = { requesterId: "patchbay", requesterName: "Patchbay" };
+
+export function requested(requesterId: string, requestId: string): SQL | undefined {
+  return and(eq(operatorItems.requesterId, requesterId), eq(operatorItems.requestId, requestId));
+}
+
+/**
+ * The write that puts an item in the queue, unless its requester has used the `requestId` before. It returns the item
+ * if it is new. After one that expires, call `wakeClock`.
+ */
+export function raise(store: Store, item: NewItem) {
+  return store
+    .insert(operatorItems, {
+      ...item,
+      id: `opq_${newId()}`,
+      status: "pending",
+      dueAt: item.expiresAt,
+      createdAt: Date.now(),
+    })
+    .onConflictDoNothing()
+    .returning();
+}
+
+/** The write with which Patchbay itself tells those in charge of an agent that something went wrong. */
+export function alert(
+  store: Store,
+  agent: Pick<Agent, "id">,
+  item: Pick<NewItem, "requestId" | "title" | "question" | "context" | "executionId">,
+) {
+  return raise(store, { ...PLATFORM, ...item, agentId: agent.id, type: "alert", priority: "high" });
+}
+
+/** The clock may be a moment behind the expiry. */
+export function statusOf({ status, expiresAt }: Item): Item["status"] {
+  return status === "pending" && expiresAt !== null && expiresAt <= Date.now() ? "expired" : status;
+}

@@ -1,0 +1,60 @@
+// Who sees what is in the inbox.
+import { and, eq, or, type SQL, sql } from "drizzle-orm";
+import { users } from "../../schema/access.ts";
+import { agents } from "../../schema/agents.ts";
+import { type notifications, operatorItems } from "../../schema/inbox.ts";
+import { living } from "../agents/agent.ts";
+import { usableBy } from "../agents/reach.ts";
+import { type Caller, ranksAtLeast } from "../calls/caller.ts";
+import type { Context } from "../calls/context.ts";
+import { Failure } from "../failure.ts";
+import type { Item } from "./items.ts";
+
+type Tray = typeof operatorItems | typeof notifications;
+
+const concerns = ({ agentId }: Tray, which: SQL | undefined): SQL =>
+  sql`${agentId} in (select ${agents.id} from ${agents} where ${which})`;
+
+/** Sharing an agent does not share what it says to its owner, which may come from another's conversation. */
+function inChargeOf(tray: Tray, { role, user }: Caller): SQL {
+  return ranksAtLeast(role, "admin") ? sql`1` : concerns(tray, living(eq(agents.ownerId, user.id)));
+}
+
+export function readableBy(tray: Tray, caller: Caller): SQL | undefined {
+  if (caller.agent) return concerns(tray, usableBy(caller));
+  return or(inChargeOf(tray, caller), eq(tray.requesterId, caller.user.id));
+}
+
+/** The items that a person may answer. */
+export function answerableBy(caller: Caller): SQL | undefined {
+  const email = sql`(select ${users.email} from ${users} where ${users.id} = ${caller.user.id})`;
+  const isAddressee = and(eq(operatorItems.addressee, email), concerns(operatorItems, usableBy(caller)));
+  return or(inChargeOf(operatorItems, caller), isAddressee);
+}
+
+export function itemsVisibleTo(caller: Caller): SQL | undefined {
+  return or(readableBy(operatorItems, caller), caller.agent ? undefined : answerableBy(caller));
+}
+
+export async function visibleItem({ store, caller }: Context, input: { item_id: string }): Promise<Item> {
+  const isThis = eq(operatorItems.id, input.item_id);
+  const item = await store.select(operatorItems, and(isThis, itemsVisibleTo(caller))).get();
+  if (item) return item;
+  throw new Failure("not_found", `Item '${input.item_id}' not found or not accessible`);
+}
+
+export async function answerableItem(context: Context, input: { item_id: string }): Promise<Item> {
+  const { store, caller } = context;
+  if (caller.agent)
+    throw new Failure(
+      "access_denied",
+      "person_required: only a person may answer an item of the operator queue",
+    );
+  const item = await visibleItem(context, input);
+  if (await store.select(operatorItems, and(eq(operatorItems.id, item.id), answerableBy(caller))).get())
+    return item;
+  throw new Failure(
+    "access_denied",
+    "Only an admin, the agent's owner or the addressee may answer this item",
+  );
+}

@@ -1,0 +1,125 @@
+import { and, desc, eq, lt, sql } from "drizzle-orm";
+import { z } from "zod";
+import { users } from "../../schema/access.ts";
+import { EXECUTION_STATUSES, executions } from "../../schema/executions.ts";
+import { BUSINESS_STATUSES, scheduleDeliveries, scheduleRuns } from "../../schema/schedules.ts";
+import { runs, usableAgent } from "../agents/reach.ts";
+import { nextCursor, pageOf, paging, timestamp, toTimestamp } from "../calls/fields.ts";
+import { operation } from "../calls/operation.ts";
+import { describeExecution, executionView, visibleTo } from "../executions/describe.ts";
+import { clamped } from "../executions/operations.ts";
+
+const PREVIEW_LENGTH = 500;
+
+const runView = executionView.extend({
+  id: z.string(),
+  status: z.enum([...EXECUTION_STATUSES, "pending_retry"]),
+  attempt_number: z.int(),
+  retry_of_execution_id: z.string().nullable(),
+  retry_at: timestamp.nullable(),
+  business_status: z.enum(BUSINESS_STATUSES).nullable(),
+  validation_execution_id: z.string().nullable(),
+});
+
+export const getScheduleExecutions = operation({
+  name: "get_schedule_executions",
+  description:
+    "List a schedule's runs, newest first, with retries and verdicts. Without an id, all of the agent's.",
+  access: "member",
+  group: "read",
+  route: "GET /api/agents/:agent_name/schedule-executions",
+  tool: true,
+  input: z.object({
+    agent_name: z.string(),
+    schedule_id: z.string().optional(),
+    limit: clamped(20, 100),
+    cursor: paging.cursor,
+  }),
+  output: z.object({
+    agent_name: z.string(),
+    schedule_id: z.string().nullable(),
+    execution_count: z.int(),
+    executions: z.array(runView),
+    next_cursor: nextCursor,
+  }),
+  target: usableAgent,
+  async handler({ store, caller }, { schedule_id = null, limit, cursor }, agent) {
+    const where = and(
+      eq(executions.agentId, agent.id),
+      visibleTo(caller, agent),
+      schedule_id ? eq(executions.sourceId, schedule_id) : undefined,
+      cursor ? lt(executions.id, cursor) : undefined,
+    );
+    const found = await store
+      .select(executions, where)
+      .$dynamic()
+      .leftJoin(scheduleRuns, eq(scheduleRuns.id, executions.id))
+      .orderBy(desc(executions.id))
+      .limit(limit + 1);
+    const { rows, next_cursor } = pageOf(found, limit, (row) => row.executions.id);
+    const described = rows.map(({ executions: execution, schedule_runs: run }) => {
+      const retry_at = execution.status === "failed" ? toTimestamp(run?.dueAt) : null;
+      return {
+        id: execution.id,
+        ...describeExecution(agent, execution, { length: PREVIEW_LENGTH }),
+        ...(retry_at && { status: "pending_retry" as const }),
+        attempt_number: run?.attempt ?? 1,
+        retry_of_execution_id: run?.retryOf ?? null,
+        retry_at,
+        business_status: run?.businessStatus ?? null,
+        validation_execution_id: run?.validationId ?? null,
+      };
+    });
+    return {
+      agent_name: agent.name,
+      schedule_id,
+      execution_count: rows.length,
+      executions: described,
+      next_cursor,
+    };
+  },
+});
+
+export const listScheduleDeliveries = operation({
+  name: "list_schedule_deliveries",
+  description:
+    "List the results that an agent's schedules addressed to you, newest first. Its owner sees all.",
+  access: "member",
+  group: "read",
+  route: "GET /api/agents/:agent_name/schedule-deliveries",
+  input: z.object({ agent_name: z.string(), limit: clamped(20, 100), cursor: paging.cursor }),
+  output: z.object({
+    deliveries: z.array(
+      z.object({
+        execution_id: z.string(),
+        email: z.string(),
+        schedule_name: z.string(),
+        text: z.string(),
+        created_at: timestamp,
+      }),
+    ),
+    next_cursor: nextCursor,
+  }),
+  target: usableAgent,
+  async handler({ store, caller }, { limit, cursor }, agent) {
+    const { id, agentId, email } = scheduleDeliveries;
+    const isOwn = eq(email, sql`(select ${users.email} from ${users} where ${users.id} = ${caller.user.id})`);
+    const where = and(
+      eq(agentId, agent.id),
+      runs(caller, agent) ? undefined : isOwn,
+      cursor ? lt(id, cursor) : undefined,
+    );
+    const query = store.select(scheduleDeliveries, where).orderBy(desc(id));
+    const { rows, next_cursor } = pageOf(await query.limit(limit + 1), limit, (row) => row.id);
+    const deliveries = rows.map((row) => ({
+      execution_id: row.id,
+      email: row.email,
+      schedule_name: row.scheduleName,
+      text: row.text,
+      created_at: toTimestamp(row.createdAt),
+    }));
+    return { deliveries, next_cursor };
+  },
+});
+
+export const scheduleHistoryOperations = [getScheduleExecutions, listScheduleDeliveries];
