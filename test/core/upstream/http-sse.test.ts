@@ -57,13 +57,16 @@ test("a dropped stream fails its pending call at once, and the next call gets a 
   const client = rpcClient(await newKey(team));
   const pending = client.call(`${server.name}__hang`);
   await expect.poll(() => server.received("tools/call")).toHaveLength(1);
+  const before = (await client.call(`${server.name}__whoami`)).text;
 
   await server.stop();
   expect((await pending).text).toMatch(/dropped the connection/);
   await server.start();
 
-  expect((await client.call(`${server.name}__whoami`)).text).toMatch(/^[\da-f-]{36}$/);
-  expect(server.received("tools/call")).toHaveLength(2);
+  const after = await client.call(`${server.name}__whoami`);
+  expect(after.result.isError).toBeUndefined();
+  expect(after.text).not.toBe(before);
+  expect(server.received("tools/call")).toHaveLength(3);
 });
 
 test("an announced address that does not answer is named in the error", async () => {

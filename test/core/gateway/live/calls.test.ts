@@ -64,6 +64,15 @@ describe.each(KINDS)("a slow call to a %s server", (kind) => {
     expect(await outcomes()).toEqual(["cancelled"]);
   });
 
+  test("is cancelled at the server when a 2026 client that could be asked questions hangs up", async () => {
+    const { state, tools } = slowTool();
+    const { key, name, outcomes } = await setUp({ kind, tools });
+    const client = rpcClient(key, { generation: "2026-07-28", capabilities: { elicitation: {} } });
+    await eventsOf(await client.send("tools/call", { name })).close();
+    await expect.poll(() => state.cancelled).toBe(true);
+    expect(await outcomes()).toEqual(["cancelled"]);
+  });
+
   test("is cancelled at the server by its time-out, which the audit tells apart", async () => {
     const { state, tools } = slowTool();
     const { client, name, outcomes } = await setUp({ kind, tools }, "2026-07-28", { timeout_ms: 1500 });
