@@ -39,7 +39,7 @@ function describe(operation: Operation): JsonObject {
       .map(([name, schema]) => ({
         name,
         in: inPath.includes(name) ? "path" : "query",
-        required: required.includes(name),
+        required: inPath.includes(name) || required.includes(name),
         schema,
       })),
     requestBody: inBody.length > 0 ? { required: body.required.length > 0, content: json(body) } : undefined,
