@@ -33,6 +33,7 @@ const prebundled = [
   "fast-check",
   "hono",
   "jose",
+  "oauth4webapi",
   "yaml",
   "zod",
 ];
@@ -73,8 +74,9 @@ const libsql = async () => ({ LIBSQL_URL: process.env.TEST_LIBSQL_URL ?? (await 
 export default defineConfig({
   test: {
     globalSetup: ["test/support/global-setup.ts"],
-    // Runtimes must not share a real server's one database.
-    maxWorkers: process.env.TEST_LIBSQL_URL ? 1 : 3,
+    // More runtimes than cores, since tests spend much of their time waiting for leases to run out.
+    // A real server has one database, which runtimes must not share.
+    maxWorkers: process.env.TEST_LIBSQL_URL ? 1 : 4,
     projects: [backEnd("embedded", async () => ({}), []), backEnd("libsql", libsql, ["**/*.unit.test.ts"])],
   },
 });

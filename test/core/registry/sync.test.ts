@@ -4,7 +4,7 @@ import { GENERATIONS, rpcClient } from "../../support/clients/rpc.ts";
 import { sdkClient } from "../../support/clients/sdk.ts";
 import { silence } from "../../support/http/replies.ts";
 import { newKey, newServer, newWorkspace, runCron } from "../../support/setup.ts";
-import { resultReply } from "../../support/upstream/start.ts";
+import { resultReply, startUpstream } from "../../support/upstream/start.ts";
 
 const named = (...names) => names.map((name) => ({ name }));
 const numbered = (count) =>
@@ -60,6 +60,26 @@ describe.concurrent("a sync", () => {
     });
     expect(await listed(key)).toEqual(["docs__echo"]);
     expect((await rpcClient(key).call("docs__echo", { text: "hi" })).text).toBe("hi");
+  });
+
+  test("follows a server that has moved to the other generation", async () => {
+    const { team, docs } = await teamWith({ kind: "sessions" });
+    await rpcClient(team).call("docs__echo");
+    const upgraded = await startUpstream({ kind: "modern" });
+    docs.script["*"] = (_message, { method, headers: { host: _host, ...headers }, body }) =>
+      fetch(upgraded.url, { method, headers, body });
+
+    expect(await sync(team)).toMatchObject({ generation: "2026" });
+    expect((await rpcClient(team).call("docs__echo", { text: "hi" })).text).toBe("hi");
+  });
+
+  test("stores a thousand tools, and drops most of them again", async () => {
+    const { team, docs } = await teamWith({ tools: numbered(1000) });
+    expect(await listed(team)).toHaveLength(1000);
+
+    docs.tools = numbered(1);
+
+    expect(await sync(team)).toMatchObject({ tool_count: 1, sync_error: null });
   });
 
   test("believes an empty list when an admin says so", async () => {

@@ -79,3 +79,13 @@ describe.concurrent("a call is sent once, and fails with the server's name and t
     expect(await auditedCalls(team)).toMatchObject([{ outcome }]);
   });
 });
+
+test("a redirect within the origin is followed, as servers that want a trailing slash need", async () => {
+  const addSlash = (_message, { url }) =>
+    url.pathname === "/mcp" ? Response.redirect(`${url}/`, 307) : undefined;
+
+  const { docs, reply } = await callAnsweredBy(addSlash);
+
+  expect(reply.result.isError).toBeUndefined();
+  expect(docs.requests.at(-1).url.pathname).toBe("/mcp/");
+});
