@@ -45,7 +45,10 @@ import { agentSkillOperations } from "./skills/agent-operations.ts";
 import { briefSkills } from "./skills/briefing.ts";
 import { libraryOperations } from "./skills/library-operations.ts";
 import { skillSourceOperations } from "./skills/source-operations.ts";
+import { briefSystem } from "./systems/members.ts";
+import { systemOperations } from "./systems/operations.ts";
 import { tagOperations } from "./tags/operations.ts";
+import { templateOperations } from "./templates/operations.ts";
 import { vaultOperations } from "./vault/operations.ts";
 
 /** Everything that a caller can do. Entry points load this lazily, which keeps the Worker's start-up short. */
@@ -75,6 +78,8 @@ export const operations: readonly Operation[] = [
   ...skillSourceOperations,
   ...agentSkillOperations,
   ...tagOperations,
+  ...templateOperations,
+  ...systemOperations,
   ...chatOperations,
   ...executionOperations,
   ...scheduleOperations,
@@ -92,7 +97,7 @@ export const operations: readonly Operation[] = [
 
 export const runHooks: RunHooks = {
   runtimes: { model: async (run) => (await import("./model/runtime.ts")).runOnModel(run) },
-  briefings: [briefSkills],
+  briefings: [briefSystem, briefSkills],
   followers: [followScheduleRun, announceTask, advanceLoop],
 };
 

@@ -21,5 +21,7 @@ export const agentTemplates = sqliteTable("agent_templates", {
   workspaceId: workspaceId(),
   agentId: agentId().primaryKey(),
   template: text("template").notNull(),
+  /** What a private repository was read with. */
+  credential: text("credential"),
   card: text("card", { mode: "json" }).$type<TemplateCard>().notNull(),
 });

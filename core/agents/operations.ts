@@ -121,4 +121,5 @@ export const setAgentSettings = operation({
   },
 });
 
-export const agentOperations = [createAgent, listAgents, getAgent, setAgentSettings];
+/** `createAgent` joins the catalogue through core/templates, which adds its `template`. */
+export const agentOperations = [listAgents, getAgent, setAgentSettings];

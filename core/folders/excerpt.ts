@@ -2,10 +2,12 @@ import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 
 const PAGE = 50_000;
+/** Enough for the largest file, in base64. */
+export const LONGEST_EXCERPT = 8_000_000;
 
 export const excerptRange = {
   offset: z.int().min(0).default(0).describe("The `next_offset` of the page before"),
-  limit: z.int().min(4).max(8_000_000).default(PAGE).describe("The most characters to return"),
+  limit: z.int().min(4).max(LONGEST_EXCERPT).default(PAGE).describe("The most characters to return"),
 };
 
 export const excerptView = z.object({

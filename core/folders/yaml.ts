@@ -17,8 +17,12 @@ export function readYaml<Schema extends z.ZodType>(
   scalars: "typed" | "text" = "text",
 ): z.output<Schema> {
   try {
-    const types = scalars === "text" ? { schema: "failsafe", customTags: ["null" as const] } : {};
-    return parseInput(schema, parse(text, withoutNulls, { ...types, merge: true, logLevel: "error" }) ?? {});
+    const options = { merge: true, logLevel: "error" } as const;
+    const document =
+      scalars === "text"
+        ? parse(text, withoutNulls, { ...options, schema: "failsafe", customTags: ["null"] })
+        : parse(text, options);
+    return parseInput(schema, document ?? {});
   } catch (error) {
     // The parser's message goes on to quote the line.
     const [problem] = (error as Error).message.split(/:?\n/);

@@ -1,11 +1,10 @@
-import { and, count, desc, eq } from "drizzle-orm";
+import { count, desc, eq } from "drizzle-orm";
 import { z } from "zod";
 import { agents } from "../../schema/agents.ts";
 import { agentTags } from "../../schema/tags.ts";
 import { managedOrOwnAgent, usableAgent, usableBy } from "../agents/reach.ts";
 import { ranksAtLeast } from "../calls/caller.ts";
 import { operation } from "../calls/operation.ts";
-import { everyWorkspace } from "../storage/database.ts";
 import { isOrganisational, MAX_TAGS, retag, tagName, tagsOf } from "./tags.ts";
 
 const onAgent = z.object({ agent_name: z.string() });
@@ -27,12 +26,10 @@ export const listTags = operation({
   tool: true,
   input: z.object({}),
   output: z.object({ tags: z.array(z.object({ tag: z.string(), count: z.int() })) }),
-  async handler({ platform, caller }) {
-    const tags = await everyWorkspace(platform)
-      .select({ tag: agentTags.tag, count: count() })
-      .from(agentTags)
+  async handler({ store, caller }) {
+    const tags = await store
+      .pick({ tag: agentTags.tag, count: count() }, agentTags, usableBy(caller))
       .innerJoin(agents, eq(agents.id, agentTags.agentId))
-      .where(and(eq(agentTags.workspaceId, caller.workspace.id), usableBy(caller)))
       .groupBy(agentTags.tag)
       .orderBy(desc(count()), agentTags.tag);
     return { tags: tags.filter(({ tag }) => ranksAtLeast(caller.role, "admin") || !isOrganisational(tag)) };

@@ -15,6 +15,7 @@ import { ownFormsOnly } from "./render.tsx";
 import { servers } from "./servers/section.ts";
 import { signedIn } from "./session.ts";
 import { settings } from "./settings.tsx";
+import { skills } from "./skills/section.tsx";
 import { tools } from "./tools/section.tsx";
 import type { Console, Section } from "./visit.ts";
 import { workspaces } from "./workspaces.tsx";
@@ -25,6 +26,7 @@ const SECTIONS: Section[] = [
   servers,
   tools,
   agents,
+  skills,
   setUp,
   accounts,
   people,

@@ -758,6 +758,7 @@ CREATE TABLE `agent_templates` (
 	`workspace_id` text NOT NULL,
 	`agent_id` text PRIMARY KEY NOT NULL,
 	`template` text NOT NULL,
+	`credential` text,
 	`card` text NOT NULL,
 	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
 	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade

@@ -1,12 +1,15 @@
 import { Hono } from "hono";
 import { show } from "../handlers.ts";
 import type { Console, Section } from "../visit.ts";
+import { files } from "./files.tsx";
 import { AGENTS } from "./frame.tsx";
 import { grants } from "./grants.tsx";
 import { agentList } from "./list.tsx";
 import { agentForm, makeAgent } from "./new-agent.tsx";
 import { overview } from "./overview.tsx";
 import { settings } from "./settings.tsx";
+import { skills } from "./skills.tsx";
+import { tags } from "./tags.tsx";
 
 export const agents: Section = {
   ...AGENTS,
@@ -17,5 +20,8 @@ export const agents: Section = {
     .post("/_new", makeAgent)
     .get("/:agent_name", show(overview))
     .route("/:agent_name/grants", grants)
+    .route("/:agent_name/skills", skills)
+    .route("/:agent_name/files", files)
+    .route("/:agent_name/tags", tags)
     .route("/:agent_name/settings", settings),
 };

@@ -28,15 +28,17 @@ interface FormProps {
   action: string;
   /** Values to show again although nothing failed, as after a preview. */
   posted?: FormData;
+  /** Whether it has a field for a file. */
+  files?: boolean;
 }
 
 /** A form that posts. After a refusal, its fields have what was typed and what is wrong with it. */
-export function Form({ action, posted, children }: PropsWithChildren<FormProps>) {
+export function Form({ action, posted, files, children }: PropsWithChildren<FormProps>) {
   const { failure, form = posted } = useRejection(action) ?? {};
   const errors = failure?.fields ?? {};
   const placed = failure?.fields && Object.keys(errors).every((name) => form?.has(name));
   return (
-    <form class="stack" method="post" action={action}>
+    <form class="stack" method="post" action={action} enctype={files ? "multipart/form-data" : undefined}>
       {failure && <Notice tone="bad">{placed ? "Check the marked fields." : failure.message}</Notice>}
       <CurrentForm value={{ id: idOf(action), posted: form, errors }}>{children}</CurrentForm>
     </form>

@@ -1,0 +1,37 @@
+import { eq } from "drizzle-orm";
+import { agentTemplates } from "../../schema/templates.ts";
+import type { Agent } from "../agents/agent.ts";
+import type { Context } from "../calls/context.ts";
+import { type Bundle, storeSkill } from "../skills/bundle.ts";
+import { changeSkills } from "../skills/deliver.ts";
+import { skillsOf } from "../skills/installed.ts";
+import type { Store } from "../storage/store.ts";
+import type { Template } from "./template.ts";
+
+export function templateOf(
+  store: Store,
+  agentId: string,
+): Promise<typeof agentTemplates.$inferSelect | undefined> {
+  return store.select(agentTemplates, eq(agentTemplates.agentId, agentId)).get();
+}
+
+/** Gives an agent a template's skills and records where it came from. Doing it again changes nothing. */
+export async function furnish(
+  context: Context,
+  agent: Pick<Agent, "id" | "name">,
+  template: Template,
+): Promise<void> {
+  const { store } = context;
+  const own = (await skillsOf(store, agent.id)).filter(({ own }) => own);
+  const bundles: Bundle[] = [];
+  for (const skill of template.skills) {
+    const bundle = await storeSkill(context, skill, own);
+    if (!own.some(({ name, version }) => name === bundle.name && version === bundle.version))
+      bundles.push(bundle);
+  }
+  await changeSkills(context, agent, { bundles, own: true });
+  const origin = { template: template.id, credential: template.credential, card: template.card };
+  await store
+    .insert(agentTemplates, { agentId: agent.id, ...origin })
+    .onConflictDoUpdate({ target: agentTemplates.agentId, set: origin });
+}

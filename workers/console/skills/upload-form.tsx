@@ -1,0 +1,33 @@
+import { Field, TextArea } from "../ui/fields.tsx";
+import { Form, Submit } from "../ui/form.tsx";
+
+const EXAMPLE = "---\nname: release-notes\ndescription: Write release notes from merged changes.\n---\n";
+
+/** The file that a form's field `file` carries, if one was chosen. */
+export function chosenFile(form: FormData): File | undefined {
+  const file = form.get("file");
+  return file instanceof File && file.name ? file : undefined;
+}
+
+export async function skillIn(form: FormData): Promise<object> {
+  const file = chosenFile(form);
+  if (!file) return { content: String(form.get("content") ?? "").replaceAll("\r\n", "\n") };
+  return /\.md$/i.test(file.name)
+    ? { content: await file.text() }
+    : { archive_base64: (await file.bytes()).toBase64() };
+}
+
+export function SkillForm({ action, cancel }: { action: string; cancel?: string }) {
+  return (
+    <Form action={action} files>
+      <Field
+        name="file"
+        type="file"
+        label="File"
+        hint="A SKILL.md, or its folder as a zip or tar. Up to 1 MB."
+      />
+      <TextArea name="content" label="Or the text of SKILL.md" rows={8} placeholder={EXAMPLE} />
+      <Submit label="Upload skill" cancel={cancel} />
+    </Form>
+  );
+}
