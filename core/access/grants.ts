@@ -4,7 +4,7 @@ import { type Caller, holdsPartOf, holdsServer, holdsTool, PATCHBAY } from "../c
 import type { Context } from "../calls/context.ts";
 import { leaseOf } from "../calls/leases.ts";
 import { invalidField } from "../failure.ts";
-import { type Directory, directoryOf, type Source } from "../registry/directory.ts";
+import { directoryOf, disabledSources, type Source } from "../registry/directory.ts";
 import { readServers } from "../registry/servers.ts";
 import { formatGrant, parseGrant } from "./grammar.ts";
 
@@ -20,14 +20,19 @@ export function ownName(source: Source, written: string): string | undefined {
   return (source.tools.get(written) ?? published)?.name;
 }
 
-function resolveGrant(directory: Directory, holder: Caller, text: string): Grant {
+interface Granting {
+  /** Who must hold what is granted. */
+  holder: Caller;
+  /** The grants that are being replaced. A tool in them can stay, although its server has stopped listing it. */
+  before: Grant[];
+}
+
+function resolveGrant(sources: Map<string, Source>, { holder, before }: Granting, text: string): Grant {
   const { server, group, tools: written } = parseGrant(text);
   const refuse = (problem: string) => invalidField("grants", `"${text}" ${problem}`);
-  const source = directory.sources.get(server);
+  const source = sources.get(server);
   if (!source || !holdsPartOf(holder, source.id)) {
-    throw refuse(
-      `names the server "${server}", which does not exist, is disabled, or is not granted to the holder.`,
-    );
+    throw refuse(`names the server "${server}", which does not exist or is not granted to the holder.`);
   }
   const offered = [...source.tools.values()];
   const exceeds =
@@ -44,8 +49,9 @@ function resolveGrant(directory: Directory, holder: Caller, text: string): Grant
   // So may a personal one, for other people than whoever grants them.
   const { server: upstream } = source;
   const unlisted = upstream && (!upstream.listing?.digest || upstream.registration.personal);
+  const kept = before.flatMap(({ serverId, tools }) => (serverId === source.id ? tools : []));
   const tools = written.map((word) => {
-    const name = ownName(source, word) ?? (unlisted ? word : undefined);
+    const name = ownName(source, word) ?? (unlisted || kept.includes(word) ? word : undefined);
     const toolGroup = offered.find((tool) => tool.name === name)?.group ?? "write";
     if (name !== undefined && holdsTool(holder, source.id, { name, group: toolGroup })) return name;
     throw refuse(
@@ -55,15 +61,19 @@ function resolveGrant(directory: Directory, holder: Caller, text: string): Grant
   return { serverId: source.id, group, tools };
 }
 
-/** Turns written grants into stored ones. Each must name something that exists and that `holder` has. */
+/** Turns written grants into stored ones. Each must name something that exists, if only on a disabled server. */
 export async function resolveGrants(
   context: Context,
   texts: string[],
-  holder = context.caller,
+  { holder = context.caller, before = [] }: Partial<Granting> = {},
 ): Promise<Grant[]> {
-  await leaseOf(context.platform, context.caller.workspace.id, "latest");
-  const directory = await directoryOf(context);
-  return texts.map((text) => resolveGrant(directory, holder, text));
+  const { platform, caller } = context;
+  await leaseOf(platform, caller.workspace.id, "latest");
+  const sources = new Map((await directoryOf(context)).sources);
+  const absent = texts.map((text) => parseGrant(text).server).filter((name) => !sources.has(name));
+  for (const source of await disabledSources(platform, caller.workspace.id, absent))
+    sources.set(source.name, source);
+  return texts.map((text) => resolveGrant(sources, { holder, before }, text));
 }
 
 /** Returns a function that writes stored grants out. Those on a server that is gone give nothing and are left out. */

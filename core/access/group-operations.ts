@@ -146,7 +146,7 @@ export const editGroup = operation({
   target: findGroup,
   async handler(context, { group_id: id, ...changes }, group) {
     const { name = group.name } = changes;
-    const grants = changes.grants && (await resolveGrants(context, changes.grants));
+    const grants = changes.grants && (await resolveGrants(context, changes.grants, { before: group.grants }));
     const [[changed]] = await commit(context, {
       guards: [groupExists(context, id), nameIsFree(context, name, id)],
       writes: [context.store.update(groups, eq(groups.id, id), { ...changes, name, grants }).returning()],

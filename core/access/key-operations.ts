@@ -128,7 +128,7 @@ export const createKey = operation({
       ...{ id: newId(), userId: owner.user.id, name, description, scope, createdAt: Date.now() },
       digest: digest(token),
       prefix: token.slice(0, SHOWN_LENGTH),
-      grants: grants && (await resolveGrants(context, grants, owner)),
+      grants: grants && (await resolveGrants(context, grants, { holder: owner })),
       expiresAt: expiryOf(context.caller, expires_at),
     });
     const [[key]] = await commit(context, {

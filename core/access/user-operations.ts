@@ -118,7 +118,7 @@ export const editUser = operation({
     if (Object.keys(changes).length === 0)
       throw new Failure("invalid_input", "Give at least one field to change.");
     checkRank(context, role);
-    const grants = changes.grants && (await resolveGrants(context, changes.grants));
+    const grants = changes.grants && (await resolveGrants(context, changes.grants, { before: user.grants }));
     const regroup = groups ? setGroups(context, id, await groupIdsOf(context, groups), "admin") : [];
     // Whoever proved the old address is no longer this person.
     const readdressed = email && user.email && email !== user.email;

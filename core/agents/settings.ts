@@ -3,7 +3,7 @@ import { grantList, resolveGrants } from "../access/grants.ts";
 import type { Context } from "../calls/context.ts";
 import { prose } from "../calls/fields.ts";
 import { invalidField } from "../failure.ts";
-import { directoryOf } from "../registry/directory.ts";
+import { readServers } from "../registry/servers.ts";
 import type { Agent } from "./agent.ts";
 import { modelRuntime } from "./runtime-settings.ts";
 
@@ -36,11 +36,9 @@ export const agentSettings = z
 
 async function agentGrants(context: Context, written: string[]): Promise<Agent["grants"]> {
   const grants = await resolveGrants(context, written);
-  const personal = (await directoryOf(context)).sources
-    .values()
-    .find(
-      ({ id, server }) => server?.registration.personal && grants.some(({ serverId }) => serverId === id),
-    );
+  const personal = (await readServers(context.platform, context.caller.workspace.id))
+    .map(({ registration }) => registration)
+    .find(({ id, personal }) => personal && grants.some(({ serverId }) => serverId === id));
   if (!personal) return grants;
   throw invalidField(
     "grants",

@@ -160,6 +160,21 @@ async function loadDirectory(platform: Platform, workspaceId: string, version: n
   return directory;
 }
 
+/** Those of the named servers that are disabled, and so in no directory, as they were last listed. */
+export async function disabledSources(
+  platform: Platform,
+  workspaceId: string,
+  names: string[],
+): Promise<Source[]> {
+  if (names.length === 0) return [];
+  const disabled = (await readServers(platform, workspaceId)).filter(
+    ({ registration }) => !registration.enabled && names.includes(registration.name),
+  );
+  return [...(await readContents(platform, disabled))].map(([server, entries]) =>
+    upstreamSource(server, entries),
+  );
+}
+
 type Asker = Pick<Context, "platform" | "caller" | "origin">;
 
 /** The workspace's directory, with each personal server as the caller's own account shows it. */

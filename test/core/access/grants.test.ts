@@ -36,6 +36,38 @@ describe.concurrent("grants", () => {
     expect(docs.received("tools/call").map(({ message }) => message.params.name)).toEqual(expected);
   });
 
+  test("a disabled server can be granted, within what the holder has, and gives its tools once it is enabled", async () => {
+    const { team } = await teamWithDocs();
+    const member = await newUser(team, { grants: ["docs@search"] });
+    await ok(team.patch("/api/servers/docs", { enabled: false }));
+    const grant = (...grants: string[]) => team.patch(`/api/users/${member.id}`, { grants });
+
+    expect((await ok(grant("docs@search+docs__edit"))).grants).toEqual(["docs@search+edit"]);
+    expect((await grant("docs@serach")).text).toContain("names the tool");
+    expect((await member.post("/api/mcp/keys", { name: "wide", grants: ["docs"] })).text).toContain(
+      "gives more",
+    );
+    expect(await held(member)).toEqual([]);
+
+    await ok(team.patch("/api/servers/docs", { enabled: true }));
+    expect(await held(member)).toEqual(["edit", "search"]);
+  });
+
+  test("a granted tool that its server no longer lists does not stop other changes to the grants", async () => {
+    const team = await newWorkspace();
+    const tools = [{ name: "search" }, { name: "edit" }];
+    await newServer(team, { tools }, { name: "docs" });
+    const member = await newUser(team, { grants: ["docs@edit"] });
+    const group = await ok(team.post("/api/groups", { name: "Editors", grants: ["docs@edit"] }));
+    tools.pop();
+    await ok(team.post("/api/servers/docs/sync"));
+    const grants = ["docs@edit+search"];
+
+    for (const path of [`/api/users/${member.id}`, `/api/groups/${group.id}`])
+      expect(await ok(team.patch(path, { grants }))).toMatchObject({ grants });
+    expect((await team.post("/api/groups", { name: "New", grants })).text).toContain("names the tool");
+  });
+
   test("a tool that is not granted answers as one that does not exist, and is audited as denied", async () => {
     const { team, docs } = await teamWithDocs();
     const key = await newKey(team, { grants: ["docs@search"] });

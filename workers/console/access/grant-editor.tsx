@@ -2,7 +2,7 @@ import type { Child } from "hono/jsx";
 import { formatGrant, parseGrant, type WrittenGrant } from "../../../core/access/grammar.ts";
 import { PATCHBAY } from "../../../core/calls/caller.ts";
 import { type HeldServer, listHeldTools } from "../../../core/gateway/held-tools.ts";
-import { Badge, Notice } from "../ui/feedback.tsx";
+import { Badge } from "../ui/feedback.tsx";
 import { countOf } from "../ui/figures.tsx";
 import { useForm } from "../ui/form.tsx";
 import { ask, useVisit, type Visit } from "../visit.ts";
@@ -127,22 +127,25 @@ export async function GrantEditor({ held = [], withOwnTools }: { held?: string[]
   const offered = servers.filter(
     ({ name, tools }) => name !== PATCHBAY.name || (withOwnTools && tools.length > 0),
   );
-  const lost = held.filter((text) => !isOn(servers, text));
+  const dormant = held.filter((text) => !isOn(servers, text));
   return (
     <fieldset class="field">
       <legend>Tools</legend>
       <input type="hidden" name="grants" value="" />
-      {lost.length > 0 && (
-        <Notice tone="warn">
-          Changing the tools drops the grants on disabled servers: {lost.join(", ")}.
-        </Notice>
-      )}
       <div class="grants">
         {offered.map((server) => (
           <ServerGrant server={server} held={ticked} />
         ))}
         {offered.length === 0 && <p class="muted">There is no server to grant yet.</p>}
       </div>
+      {dormant.map((text) => (
+        <Box
+          label={<code>{text}</code>}
+          hint="Its server is disabled, or you do not hold it."
+          grant={parseGrant(text)}
+          checked={ticked.includes(text)}
+        />
+      ))}
       {errors.grants && <p class="error">{errors.grants}</p>}
     </fieldset>
   );
@@ -162,10 +165,7 @@ export async function changedGrants(
 ): Promise<{ grants?: string[] }> {
   const { servers } = await ask(visit, listHeldTools);
   const grants = shortestGrants(tickedIn(form), servers);
-  const shown = shortestGrants(
-    held.filter((text) => isOn(servers, text)),
-    servers,
-  );
+  const shown = shortestGrants(held, servers);
   return grants.toSorted().join() === shown.toSorted().join() ? {} : { grants };
 }
 
