@@ -45,17 +45,25 @@ test("the grant editor counts tools as they are ticked, and saves the shortest g
   expect(await change(["All read tools"], "0 / 4")).toEqual([]);
 });
 
-test("saving a name leaves grants as they were written, those on a disabled server included", async () => {
+test("saving a name leaves grants as they were written, and one on a disabled server stays until it is unticked", async () => {
   await addServer(patchbay, { name: "paused" });
   const grants = ["paused", "tracker@search_issues+get_issue"];
   const { id } = await ok(patchbay.admin.post("/api/users", { email: "renamed@example.com", grants }));
   await ok(patchbay.admin.patch("/api/servers/paused", { enabled: false }));
   await page.goto(`/people/${id}`);
-  expect(await page.getByRole("status").innerText()).toContain("disabled servers: paused");
   await fill(page, { Name: "Night shift" });
   await press(page, "Save");
 
   expect(await ok(patchbay.admin.get(`/api/users/${id}`))).toMatchObject({ name: "Night shift", grants });
+
+  async function untick(name: string) {
+    await page.goto(`/people/${id}`);
+    await box(name).uncheck();
+    await press(page, "Save");
+    return (await ok(patchbay.admin.get(`/api/users/${id}`))).grants;
+  }
+  expect(await untick("get_issue")).toEqual(["tracker@search_issues", "paused"]);
+  expect(await untick("paused")).toEqual(["tracker@search_issues"]);
 });
 
 test("a refused invitation keeps what was typed and ticked", async () => {
@@ -88,6 +96,11 @@ test("a group is made, filled, emptied and removed", async () => {
 
   await press(page, "Take out");
   expect(await groups()).toMatchObject([{ member_ids: [] }]);
+  await page.getByRole("button", { name: "Remove" }).click();
+  expect(await violations(page)).toEqual([]);
+  await page.keyboard.press("Enter");
+  expect(await page.getByRole("dialog").count()).toBe(0);
+  expect(await groups()).toHaveLength(1);
   await confirm(page, "Remove");
   expect(await groups()).toEqual([]);
 });

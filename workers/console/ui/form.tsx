@@ -98,15 +98,15 @@ export function Confirm(props: ActionProps & { question: string; children: Child
   const id = idOf(action);
   return (
     <>
-      <button type="button" class={`button ${look}`} command="show-modal" commandfor={id}>
+      <button type="button" class={`button ${look}`} popovertarget={id}>
         {label}
       </button>
-      <dialog id={id} aria-label={question}>
+      <dialog id={id} popover="auto" aria-label={question}>
         <div class="stack">
           <h2>{question}</h2>
           <p class="muted">{children}</p>
           <div class="row end">
-            <button type="button" class="button" command="close" commandfor={id}>
+            <button type="button" class="button" popovertarget={id} autofocus>
               Cancel
             </button>
             <Action {...props} look="danger" />
