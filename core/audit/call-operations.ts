@@ -73,6 +73,7 @@ export const listCalls = operation({
   input: z.object({
     server: filterText.describe("Part of a server's name"),
     tool: filterText.describe("Part of a tool's name"),
+    match: z.enum(["part", "exact"]).optional().describe("With `exact`, `server` and `tool` are whole names"),
     user_id: filterText,
     key_id: filterText,
     agent: filterText.describe("The name that an agent had when it called"),
@@ -85,6 +86,7 @@ export const listCalls = operation({
     const { server, tool, outcome, agent, user_id: userId, key_id: keyId, execution_id: executionId } = input;
     const filter = {
       ...rangeOf(input),
+      exact: input.match === "exact",
       workspaceId,
       userId,
       keyId,

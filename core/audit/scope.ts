@@ -1,4 +1,4 @@
-import { eq, sql } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { OPERATOR_WORKSPACE, workspaces } from "../../schema/access.ts";
 import { DAY, OUTCOMES } from "../../schema/audit.ts";
@@ -6,7 +6,7 @@ import type { Context } from "../calls/context.ts";
 import { paging, timestamp } from "../calls/fields.ts";
 import { invalidField } from "../failure.ts";
 import { idPrefixAt } from "../ids.ts";
-import { everyWorkspace } from "../storage/database.ts";
+import { among, everyWorkspace } from "../storage/database.ts";
 import type { Range } from "./filter.ts";
 
 /** Sorts after every id. */
@@ -65,8 +65,10 @@ export async function workspaceNamer(
 ): Promise<(id: string) => string> {
   const names = new Map([[caller.workspace.id, caller.workspace.name]]);
   const ids = [...new Set(rows.map(({ workspaceId }) => workspaceId))].filter((id) => !names.has(id));
-  const among = sql`${workspaces.id} in (select value from json_each(${JSON.stringify(ids)}))`;
-  const others = ids.length > 0 ? await everyWorkspace(platform).select().from(workspaces).where(among) : [];
+  const others =
+    ids.length > 0
+      ? await everyWorkspace(platform).select().from(workspaces).where(among(workspaces.id, ids))
+      : [];
   for (const { id, name } of others) names.set(id, name);
   return (id) => names.get(id) ?? id;
 }

@@ -1,12 +1,11 @@
 import { and, desc, eq, gte, lt, lte, sql } from "drizzle-orm";
 import { calls } from "../../schema/audit.ts";
 import type { Outcome } from "../calls/record.ts";
-import { batch, type Database } from "../storage/database.ts";
-import { type CallFilter, contains, equals, type Range, rangesToSearch } from "./filter.ts";
+import { among, batch, type Database } from "../storage/database.ts";
+import { type CallFilter, equals, MAX_STEPS, nameTest, type Range, rangesToSearch } from "./filter.ts";
 
 /** No statement examines more rows than this, so writes and other reads are never kept waiting. */
 const STEP_ROWS = 2000;
-const MAX_STEPS = 10;
 /** A page stops short of what a libSQL server will send in one response. */
 const PAGE_BYTES = 3_000_000;
 
@@ -36,8 +35,8 @@ async function step(audit: Database, filter: CallFilter, { from, before }: Range
     equals(calls.agentName, filter.agent),
     equals(calls.executionId, filter.executionId),
     filter.outcome && eq(outcome, filter.outcome),
-    contains(calls.serverName, filter.server),
-    contains(calls.toolName, filter.tool),
+    nameTest(filter)(calls.serverName, filter.server),
+    nameTest(filter)(calls.toolName, filter.tool),
   );
   const newest = audit.select({ id: calls.id, size: calls.size }).from(calls).where(matches);
   const [hits, [last]] = await batch(audit, [newest.orderBy(desc(calls.id)).limit(limit), floor]);
@@ -72,6 +71,5 @@ export async function searchCalls(
   }
   const next = ids.length < found.length ? (ids.at(-1) ?? null) : unsearched;
   if (ids.length === 0) return { rows: [], next };
-  const chosen = sql`${calls.id} in (select value from json_each(${JSON.stringify(ids)}))`;
-  return { rows: await audit.select().from(calls).where(chosen).orderBy(desc(calls.id)), next };
+  return { rows: await audit.select().from(calls).where(among(calls.id, ids)).orderBy(desc(calls.id)), next };
 }

@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
-import { DAY } from "../../../schema/audit.ts";
+import { rollUp } from "../../../core/audit/roll-up.ts";
+import { DAY, HOUR } from "../../../schema/audit.ts";
 import { actorOn, ok } from "../../support/clients/actor.ts";
 import { admin } from "../../support/clients/rest.ts";
 import { auditedCalls, newKey, newUser, newWorkspace, unique } from "../../support/setup.ts";
-import { pagesOf, workspaceWithHistory } from "./history.ts";
+import { pagesOf, platform, workspaceWithHistory } from "./history.ts";
 
 const idsOf = (rows: { id: string }[]) => rows.map(({ id }) => id);
 const iso = (time: number) => new Date(time).toISOString();
@@ -22,6 +23,10 @@ test("each filter narrows the feed", async () => {
     [{}, [0, 1, 2, 3]],
     [{ server: "HUB" }, [0]],
     [{ tool: "issue" }, [0, 2]],
+    [{ match: "exact", server: "git" }, []],
+    [{ match: "exact", server: "github", tool: "Issue" }, []],
+    [{ match: "exact", server: "github", tool: "Create_Issue" }, [0]],
+    [{ match: "exact", tool: "file:///notes.md" }, [3]],
     [{ tool: "%" }, [1]],
     [{ tool: "notes" }, [3]],
     [{ tool: "' or 1=1 --".repeat(10) }, []],
@@ -48,6 +53,21 @@ test("a long search stops with a cursor, and goes on without a gap or a repeat",
   const pages = await pagesOf(admin, "mcp/calls", { workspace: history.name, tool: "needle" });
   expect(pages.map(idsOf)).toEqual([[rows[21_000].id], [rows[999].id, rows[0].id]]);
   expect(await history.read("mcp/calls", { tool: "absent" })).toEqual({ calls: [], next_cursor: null });
+});
+
+test("the rare calls of a busy day are all on the first page, rolled up or not", async () => {
+  const history = await workspaceWithHistory();
+  const start = Date.now() - (Date.now() % DAY) - DAY;
+  const needle = (hour: number) => ({ calledAt: start + hour * HOUR, toolName: "needle" });
+  await history.write(...Array.from({ length: 21_000 }, (_, n) => ({ calledAt: start + 2 * HOUR + n })));
+  const rows = await history.write(needle(23), needle(1), needle(0), needle(-20), needle(-22));
+  await rollUp(platform().audit);
+  const [late] = await history.write(needle(-23));
+
+  const page = await history.read("mcp/calls", { tool: "needle" });
+
+  expect(idsOf(page.calls)).toEqual(idsOf([...rows, late]));
+  expect(page.next_cursor).toBeNull();
 });
 
 test("a page of large rows is cut short by size", async () => {

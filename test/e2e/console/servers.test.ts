@@ -182,12 +182,14 @@ test("statistics lead to the feed, whose filters are in the URL, and the feed to
   const client = rpcClient(patchbay.admin);
   await client.call("busy__close_issue", { id: 7 });
   for (let call = 0; call < 51; call++) await client.call("busy__get_issue", {});
-  await auditedCalls(patchbay.admin, { server: "busy" }, 52);
+  await addServer(patchbay, { name: "busy-v2" });
+  await client.call("busy-v2__get_issue", {});
+  await auditedCalls(patchbay.admin, { server: "busy" }, 53);
   const rows = () => page.locator("tbody tr").count();
 
   await page.goto("/admin/mcp/servers/stats");
   await press(page, "7 days");
-  const figures = page.locator("section", { hasText: "busy" });
+  const figures = page.locator("section", { hasText: "busy", hasNotText: "busy-v2" });
   expect(await figures.innerText()).toMatch(/Calls\s+52\s+Errors\s+1\s.*98%/s);
   await press(figures, "busy");
   expect(await rows()).toBe(50);

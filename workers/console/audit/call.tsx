@@ -37,7 +37,7 @@ export const callDetail: View = async (visit) => {
           facts={{
             "Time (UTC)": <Moment at={call.called_at} />,
             Duration: duration(call.duration_ms),
-            Server: feedLink(call.server_name, { server: call.server_name }),
+            Server: feedLink(call.server_name, { match: "exact", server: call.server_name }),
             Method: <code>{call.method}</code>,
             Person: feedLink(call.user_name, { user_id: call.user_id }),
             Key: feedLink(call.key_name, { key_id: call.key_id }),

@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import type { Child } from "hono/jsx";
 import { type CallView, listCalls } from "../../../core/audit/call-operations.ts";
 import { show, type View } from "../handlers.ts";
-import { Field } from "../ui/fields.tsx";
+import { Field, Select } from "../ui/fields.tsx";
 import { duration, Moment } from "../ui/figures.tsx";
 import { Page } from "../ui/page.tsx";
 import { type Column, Paging, Table } from "../ui/table.tsx";
@@ -52,15 +52,21 @@ export function CallTable({ calls, empty }: { calls: CallView[]; empty: Child })
   return <Table rows={calls} columns={COLUMNS} empty={empty} />;
 }
 
+const MATCHES = [
+  ["exact", "Whole names"],
+  ["part", "Parts of names"],
+] as const;
+
 const feed: View = async (visit) => {
   const { found, failure } = await search(visit, listCalls);
   const { calls = [], next_cursor = null } = found ?? {};
-  const { user_id, key_id, agent, execution_id } = visit.req.query();
+  const { match, user_id, key_id, agent, execution_id } = visit.req.query();
   return (
     <Page title="Calls" lead="Every call through Patchbay, newest first, with those that it refused.">
       <LogFilters failure={failure}>
         <Field name="server" label="Server" type="search" />
         <Field name="tool" label="Tool" type="search" />
+        {match && <Select name="match" label="Match" options={MATCHES} />}
         {user_id && <Field name="user_id" label="Person’s id" />}
         {key_id && <Field name="key_id" label="Key’s id" />}
         {agent && <Field name="agent" label="Agent" />}

@@ -73,7 +73,7 @@ const statisticsPage: View = async (visit) => {
       {servers.map((server) => (
         <ServerRow
           server={server}
-          filter={{ server: server.server_name, workspace: server.workspace, from: since }}
+          filter={{ match: "exact", server: server.server_name, workspace: server.workspace, from: since }}
           elsewhere={server.workspace !== visit.var.context.caller.workspace.name}
         />
       ))}

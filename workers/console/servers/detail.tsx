@@ -1,4 +1,5 @@
 import { getServer } from "../../../core/registry/inspection-operations.ts";
+import { FEED } from "../audit/call.tsx";
 import { type Account, AccountActions, AccountStatus } from "../connect/account.tsx";
 import type { View } from "../handlers.ts";
 import { render } from "../render.tsx";
@@ -104,7 +105,7 @@ export const serverDetail: View = async (visit) => {
   const home = path`/servers/${name}`;
   const actions = (
     <>
-      <a class="button" href={withQuery("/admin/mcp/calls", { server: name })}>
+      <a class="button" href={withQuery(FEED, { match: "exact", server: name })}>
         Calls
       </a>
       {(url || credential || connection) && (
