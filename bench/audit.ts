@@ -2,11 +2,14 @@
 import { join } from "node:path";
 import { build } from "esbuild";
 import { type Bundle, loadBundle } from "../cli/bundle.ts";
+import { type Connection, connectHttp } from "./clients.ts";
 import type { Options, Table } from "./compare.ts";
 import { serveWorker } from "./contenders/baselines.ts";
+import { type Stage, setStage } from "./contenders/contender.ts";
 import { SECRETS } from "./contenders/patchbay.ts";
 import { median, percentile } from "./load.ts";
-import { cpuMicroseconds, type Stack } from "./system.ts";
+import { SMALL } from "./scenarios.ts";
+import { cpuMicroseconds } from "./system.ts";
 
 const ROOT = join(import.meta.dirname, "..");
 const DAY = 86_400_000;
@@ -96,7 +99,7 @@ async function seedableBundle(): Promise<Bundle> {
   return { ...(await loadBundle()), modules: [{ type: "ESModule", path, contents: outputFiles[0]?.text }] };
 }
 
-async function filledInstance(stack: Stack, bundle: Bundle, rows: number) {
+async function filledInstance({ stack, upstream }: Stage, bundle: Bundle, rows: number) {
   const { url, pid } = await serveWorker(stack, bundle, SECRETS);
   const send = async (path: string, input?: object) => {
     const response = await fetch(url + path, {
@@ -126,30 +129,46 @@ async function filledInstance(stack: Stack, bundle: Bundle, rows: number) {
   const cpuPerRow = (cpuMicroseconds(pid) - before) / rows;
   const { totals } = await send("/api/admin/mcp/series?window=30d");
   if (totals.calls !== rows) throw new Error(`After ${rows} calls the statistics count ${totals.calls}`);
-  return { time, cpuPerRow };
+
+  await send("/api/credentials", { name: "upstream", type: "bearer", fields: { token: upstream.token } });
+  await send("/api/servers", { name: "up0", url: upstream.url, credential: "upstream" });
+  const connect = () => connectHttp(stack, `${url}/mcp`, SMALL.client, () => SECRETS.PATCHBAY_ADMIN_KEY);
+  return { time, connect, cpuPerRow };
 }
 
 type Instance = Awaited<ReturnType<typeof filledInstance>>;
 
-/** One workerd runs the Worker and the stores on one thread, so a ping waits for whatever statement is running. */
-async function waitsDuringSearches({ time }: Instance, seconds: number): Promise<number[]> {
+async function timeCall(request: Connection): Promise<number> {
+  const started = performance.now();
+  const reply = await request("tools/call", { name: "up0__echo", arguments: { text: "hi" } });
+  if (!reply.result?.content?.[0]?.text.startsWith("hi"))
+    throw new Error(`A call got ${JSON.stringify(reply)}`);
+  return performance.now() - started;
+}
+
+/** One workerd runs the Worker and the stores on one thread, so a call waits for whatever statement is running. */
+async function relayTimes({ time, connect }: Instance, seconds: number, reads: string[]): Promise<number[]> {
+  const request = await connect();
+  await timeCall(request);
   const end = performance.now() + seconds * 1000;
-  const waits: number[] = [];
+  const times: number[] = [];
   const search = async () => {
-    while (performance.now() < end) for (const path of READS) await time(`/api/admin/${path}`);
+    while (reads.length > 0 && performance.now() < end)
+      for (const path of reads) await time(`/api/admin/${path}`);
   };
-  const ping = async () => {
-    while (performance.now() < end) waits.push(await time("/health"));
+  const call = async () => {
+    while (performance.now() < end) times.push(await timeCall(request));
   };
-  await Promise.all([search(), ping()]);
-  return waits;
+  await Promise.all([search(), call()]);
+  return times;
 }
 
 export async function auditStore({ rounds, seconds }: Options): Promise<Table> {
   await using stack = new AsyncDisposableStack();
   const bundle = await seedableBundle();
-  const small = await filledInstance(stack, bundle, 100_000);
-  const large = await filledInstance(stack, bundle, 1_000_000);
+  const stage = await setStage(stack, SMALL);
+  const small = await filledInstance(stage, bundle, 100_000);
+  const large = await filledInstance(stage, bundle, 1_000_000);
   const row = (name: string, few: number, many: number) => [
     name,
     ...[few, many].map((figure) => figure.toFixed(1)),
@@ -165,7 +184,10 @@ export async function auditStore({ rounds, seconds }: Options): Promise<Table> {
     }
     rows.push(row(`ms for ${path}`, median(few), median(many)));
   }
-  const [few, many] = [await waitsDuringSearches(small, seconds), await waitsDuringSearches(large, seconds)];
-  rows.push(row("ms for /health meanwhile, p99", percentile(few, 0.99), percentile(many, 0.99)));
+  for (const [name, reads] of Object.entries({ alone: [], "during searches": READS })) {
+    const [few, many] = [await relayTimes(small, seconds, reads), await relayTimes(large, seconds, reads)];
+    rows.push(row(`ms for a relayed call ${name}`, median(few), median(many)));
+    rows.push(row(`ms for a relayed call ${name}, p99`, percentile(few, 0.99), percentile(many, 0.99)));
+  }
   return { rows, note: "Reads are under /api/admin/, with 100 rows a page. Embedded storage." };
 }
