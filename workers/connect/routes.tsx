@@ -6,26 +6,33 @@ import { Failure, toFailure } from "../../core/failure.ts";
 import { publicUrl } from "../../core/instance/address.ts";
 import { clientDocument } from "../../core/oauth-client/client.ts";
 import { CALLBACK_PATH, CLIENT_DOCUMENT_PATH } from "../../core/oauth-client/paths.ts";
+import { standingsOf } from "../../core/sign-in/standings.ts";
 import { errorPage } from "../console/error-page.tsx";
 import { goTo, inputOf, show, submit } from "../console/handlers.ts";
 import { ownFormsOnly, render } from "../console/render.tsx";
-import { browserContext, signedIn } from "../console/session.ts";
-import type { Console, Visit } from "../console/visit.ts";
+import { browserContext, currentSession, signedIn } from "../console/session.ts";
+import { type Console, type Visit, withQuery } from "../console/visit.ts";
 import { ConnectPage, OutcomePage } from "./pages.tsx";
 
 const PAGE = "/connect/:workspace/:name";
 
 function accountAt({ req, var: { context } }: Visit) {
   const { workspace, name } = req.param();
-  const current = context.caller.workspace.name;
-  if (workspace === current) return perform(context, getConnection, { name });
+  if (workspace === context.caller.workspace.name) return perform(context, getConnection, { name });
   throw new Failure(
     "not_found",
-    `This link is for the workspace "${workspace}", and you are signed in to "${current}". Switch at /sign-in/workspace, then open the link again.`,
+    `This link is for the workspace "${workspace}", which you are not in. Sign in with the address that was invited there, and open the link again.`,
   );
 }
 
 async function connectPage(visit: Visit): Promise<Response> {
+  const workspace = visit.req.param("workspace");
+  // A client can be signed in to another of a person's workspaces than their browser is.
+  if (workspace !== visit.var.context.caller.workspace.name) {
+    const standings = await standingsOf(visit.env.platform, await currentSession(visit));
+    if (standings.some((standing) => standing.workspace.name === workspace))
+      return goTo(visit, withQuery("/sign-in/workspace", { workspace, next: visit.req.path }));
+  }
   const page = <ConnectPage account={await accountAt(visit)} action={visit.req.path} />;
   return render(visit, page, { formsLeave: true });
 }

@@ -3,7 +3,7 @@ import { oauthClient } from "../../support/clients/oauth.ts";
 import { admin, ORIGIN, ok, restClient } from "../../support/clients/rest.ts";
 import { isSignedIn, signInByCode, visitorOn } from "../../support/clients/visitor.ts";
 import { gateway, pingStatus, signedInPerson } from "../../support/people.ts";
-import { newUser, newWorkspace, useSettings } from "../../support/setup.ts";
+import { newServer, newUser, newWorkspace, useSettings } from "../../support/setup.ts";
 
 test("the admin key signs in, and its session ends when the key changes", async () => {
   const browser = visitorOn(gateway);
@@ -67,6 +67,18 @@ test("someone in two workspaces chooses between those two", async () => {
   expect(page.text).toContain("Choose a workspace");
   expect((await browser.get(page.url)).text).toContain(`<option value="${second.name}" selected`);
   expect((await browser.post(page.url, { workspace: foreign.name })).status).toBe(403);
+});
+
+test("a link to connect an account in another of one's workspaces offers the switch, and leads on", async () => {
+  const { person, browser } = await signedInPerson();
+  const [second, foreign] = await Promise.all([newWorkspace(), newWorkspace()]);
+  const { name } = await newServer(second, {}, { personal: "token" });
+  await newUser(second, { email: person.email, grants: [name] });
+
+  const offer = await browser.get(`/connect/${second.name}/${name}`);
+  expect(offer.text).toContain(`<option value="${second.name}" selected`);
+  expect((await browser.post(offer.url, { workspace: second.name })).text).toContain(`Connect ${name}`);
+  expect((await browser.get(`/connect/${foreign.name}/${name}`)).status).toBe(404);
 });
 
 test("an admin who types someone else's address into their own row gains nothing, and is signed out", async () => {

@@ -25,6 +25,7 @@ test.for(GENERATIONS)(
     const desk = await challengedClient(`${patchbay.url}/mcp`, generation);
     const page = await openWindow(patchbay);
     await page.goto(desk.link);
+    expect(await mainText(page)).toContain("Your client wants to use Patchbay");
     expect(await violations(page)).toEqual([]);
     await signInByCode(patchbay, page, email);
     expect(await mainText(page)).toContain("Connect Desk Client?");

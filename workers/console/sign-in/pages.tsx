@@ -19,8 +19,12 @@ export function SignInPage() {
   const refusal = visit.var.rejection?.failure.message;
   const sso = isOffered(settings, "sso");
   const codes = isOffered(settings, "email") && canSendMail(platform);
+  const forClient = visit.req.query("next")?.startsWith("/oauth/");
   return (
-    <Bare title="Sign in">
+    <Bare
+      title="Sign in"
+      lead={forClient ? "Your client wants to use Patchbay. Sign in, then approve it." : undefined}
+    >
       {refusal && !codes && <Notice tone="bad">{refusal}</Notice>}
       {sso && (
         <a class={codes ? "button" : "button primary"} href={useStep("/sign-in/sso")}>

@@ -44,7 +44,8 @@ async function checkAdminKey(visit: Visit, form: FormData): Promise<Response> {
 
 async function workspacePage(visit: Visit) {
   const choices = await standingsOf(visit.env.platform, await currentSession(visit));
-  return <WorkspacePage choices={choices} current={visit.var.context.caller} />;
+  const suggested = choices.find(({ workspace }) => workspace.name === visit.req.query("workspace"));
+  return <WorkspacePage choices={choices} current={suggested ?? visit.var.context.caller} />;
 }
 
 async function switchWorkspace(visit: Visit, form: FormData): Promise<Response> {
