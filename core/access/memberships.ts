@@ -1,21 +1,17 @@
-import { and, eq, notInArray, type SQL, sql } from "drizzle-orm";
+import { and, eq, not, sql } from "drizzle-orm";
 import { z } from "zod";
 import { groupMembers, groups } from "../../schema/access.ts";
 import type { Author } from "../calls/commit.ts";
 import { label } from "../calls/fields.ts";
 import { invalidField } from "../failure.ts";
-import { everyWorkspace, type Query } from "../storage/database.ts";
+import { among, everyWorkspace, type Query } from "../storage/database.ts";
 
 type Source = typeof groupMembers.$inferSelect.source;
 
 export const groupNames = z.array(label).max(200).describe("The names of the person's groups");
 
-/** A list as one parameter, however long it is. */
-export const listOf = (values: string[]): SQL =>
-  sql`(select value from json_each(${JSON.stringify(values)}))`;
-
 export function groupsNamed({ store }: Author, names: string[]) {
-  return store.select(groups, sql`${groups.name} in ${listOf(names)}`);
+  return store.select(groups, among(groups.name, names));
 }
 
 export async function groupIdsOf(author: Author, names: string[]): Promise<string[]> {
@@ -30,11 +26,11 @@ export function setGroups(author: Author, userId: string, groupIds: string[], so
   const { platform, caller, store } = author;
   const others = and(
     eq(groupMembers.userId, userId),
-    notInArray(groupMembers.groupId, listOf(groupIds)),
+    not(among(groupMembers.groupId, groupIds)),
     source === "sso" ? eq(groupMembers.source, source) : undefined,
   );
   const chosen = sql`select ${groups.workspaceId}, ${groups.id}, ${userId}, ${source} from ${groups}
-    where ${groups.workspaceId} = ${caller.workspace.id} and ${groups.id} in ${listOf(groupIds)}`;
+    where ${groups.workspaceId} = ${caller.workspace.id} and ${among(groups.id, groupIds)}`;
   return [
     store.delete(groupMembers, others),
     everyWorkspace(platform).insert(groupMembers).select(chosen).onConflictDoNothing(),
@@ -44,7 +40,7 @@ export function setGroups(author: Author, userId: string, groupIds: string[], so
 /** The memberships of some people or some groups, by the groups' names. */
 export function readMemberships({ store }: Author, of: "userId" | "groupId", ids: string[]) {
   return store
-    .select(groupMembers, sql`${groupMembers[of]} in ${listOf(ids)}`)
+    .select(groupMembers, among(groupMembers[of], ids))
     .innerJoin(groups, eq(groups.id, groupMembers.groupId))
     .orderBy(groups.name)
     .then((rows) => rows.map(({ group_members, groups }) => ({ ...group_members, name: groups.name })));

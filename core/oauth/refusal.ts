@@ -12,9 +12,7 @@ export type OAuthError =
 
 /** A failure that carries the error code that OAuth prescribes for it. */
 export function refusal(error: OAuthError, description: string): Failure {
-  return new Failure("invalid_input", description, {
-    error,
-  });
+  return new Failure("invalid_input", description, { error });
 }
 
 /** Any failure as OAuth writes it. */

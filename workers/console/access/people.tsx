@@ -67,13 +67,9 @@ const invite = submit(invitationForm, async (visit, form) => {
 
 const save = submit(personPage, async (visit, form) => {
   const before = await ask(visit, getUser, visit.req.param());
-  const { groups, grants: _, ...changes } = inputOf(visit, editUser, form);
-  // Setting the groups pins them, so those that single sign-on gave are sent only with a change.
-  const regrouped =
-    Array.isArray(groups) && new Set(groups).symmetricDifference(new Set(before.groups)).size > 0;
+  const { grants: _, ...changes } = inputOf(visit, editUser, form);
   const person = await ask(visit, editUser, {
     ...changes,
-    ...(regrouped && { groups }),
     ...(await changedGrants(visit, form, before.grants)),
   });
   return goTo(visit, "/people", `Saved ${nameOf(person)}.`);
