@@ -32,7 +32,7 @@ export async function linkTo(
   context: Context,
   server: Server,
   capabilities: JsonObject,
-  { expired, logLevel }: { expired?: Link; logLevel?: string } = {},
+  { expired, logLevel, signal }: { expired?: Link; logLevel?: string; signal?: AbortSignal } = {},
 ): Promise<Link> {
   const { listing } = server;
   if (listing?.protocolVersion === MODERN) return MODERN_LINK;
@@ -41,12 +41,17 @@ export async function linkTo(
   const level = listing?.capabilities?.logging ? logLevel : undefined;
   const kept = links.get(name);
   if (kept && kept.sessionId !== expired?.sessionId && (!level || passes(level, kept.logLevel))) return kept;
-  return openings(platform, `${name} ${expired?.sessionId} ${level}`, async () => {
+  const opening = openings(platform, `${name} ${expired?.sessionId} ${level}`, async () => {
     const terms = { capabilities, sse: listing?.transport === "sse", logLevel: level };
     const link = await platform
       .upstreamSession(name)
       .link(await upstreamOf(platform, server), terms, expired);
     links.set(name, link);
     return link;
+  });
+  // Other calls may be waiting for the same handshake, so one that gives up leaves it running.
+  return new Promise((resolve, reject) => {
+    signal?.addEventListener("abort", () => reject(signal.reason));
+    opening.then(resolve, reject);
   });
 }

@@ -40,7 +40,10 @@ async function send(call: RelayedCall, exchange: Exchange): Promise<Answer> {
     // A request that a server turned away for its session certainly did not run.
     if (exchange.signal.aborted || toFailure(error).code !== "upstream_session_expired") throw error;
     const { context, server, request, link } = call;
-    call.link = await linkTo(context, server, request.client.capabilities, { expired: link });
+    call.link = await linkTo(context, server, request.client.capabilities, {
+      expired: link,
+      signal: exchange.signal,
+    });
     return sendOnce(call, exchange);
   }
 }
@@ -108,9 +111,10 @@ async function relayTo(
   const { requestState } = params;
   const state =
     requestState == null ? undefined : await openState({ context, server, request }, requestState);
-  const link = await linkTo(context, server, capabilities, { logLevel: envelopeLevel(request) });
 
   return within(upstream, server.registration.timeoutMs, async (controller) => {
+    const { signal } = controller;
+    const link = await linkTo(context, server, capabilities, { logLevel: envelopeLevel(request), signal });
     const call: RelayedCall = { context, server, request, name: params.name, upstream, link, controller };
     channel.onClose = () => controller.abort(channel.closed);
     if (channel.closed) throw channel.closed;
@@ -121,7 +125,7 @@ async function relayTo(
       headers,
       capabilities,
       defaults: requiredMembers(request),
-      signal: controller.signal,
+      signal,
       hear: (message) => hear(call, message),
       pipe: channel.pipe,
     };

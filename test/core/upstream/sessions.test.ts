@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { rpcClient } from "../../support/clients/rpc.ts";
+import { silence } from "../../support/http/replies.ts";
 import { newKey, newServer, newWorkspace } from "../../support/setup.ts";
 
 async function teamWithBrowser() {
@@ -50,6 +51,16 @@ describe.concurrent("an upstream session", () => {
 
     expect([status, result.isError]).toEqual([200, true]);
     expect(browser.received("tools/call")).toHaveLength(2);
+  });
+
+  test("that is slow to open counts against the call's own time limit", async () => {
+    const { team, browser } = await teamWithBrowser();
+    await team.patch("/api/servers/browser", { timeout_ms: 300 });
+    browser.script.initialize = silence;
+
+    const { text } = await rpcClient(team).call("browser__snapshot");
+
+    expect(JSON.parse(text)).toEqual({ code: "timeout", error: expect.stringContaining("300 ms") });
   });
 
   test("is not blamed for a tool's own error that mentions one", async () => {
