@@ -1,5 +1,6 @@
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { Argument, InvalidArgumentError, Option, program } from "commander";
+import { agentOverheads, relayBesideAgents } from "./agents.ts";
 import { auditStore } from "./audit.ts";
 import { compare, ENTRANTS, type Options, type Table } from "./compare.ts";
 import { roundTrips, startUp } from "./probes.ts";
@@ -21,6 +22,12 @@ const MEASUREMENTS: Measurement[] = [
   })),
   { name: "round-trips", about: "Database round trips that a call waits for", run: roundTrips },
   { name: "audit", about: "Writing and searching an audit of a million calls", run: auditStore },
+  {
+    name: "agents",
+    about: "What a fan-out, a loop and a chat add to their model's time",
+    run: agentOverheads,
+  },
+  { name: "beside-agents", about: "Relayed calls while 200 agents work", run: relayBesideAgents },
   { name: "start-up", about: "Start-up of the Worker", run: startUp },
 ];
 

@@ -54,9 +54,11 @@ export async function profile(name: string, scenario: Scenario, options: Options
   const patchbay = await startPatchbay(await setStage(stack, scenario), { inspect: true });
   const calls = await openCalls(patchbay, scenario, options.connections);
   await drive(calls, options.warmup);
-  const sampled = await sample(await patchbay.inspector(), () =>
-    drive(calls, options.rounds * options.seconds),
-  );
+  return profileOf(name, await patchbay.inspector(), () => drive(calls, options.rounds * options.seconds));
+}
+
+export async function profileOf(name: string, inspector: URL, work: () => Promise<unknown>): Promise<Table> {
+  const sampled = await sample(inspector, work);
   const path = join(FOLDER, `${name}.cpuprofile`);
   mkdirSync(FOLDER, { recursive: true });
   writeFileSync(path, JSON.stringify(sampled));

@@ -16,7 +16,7 @@ interface AuditPage {
   next_cursor: string | null;
 }
 
-async function asAdmin<Body>(url: string, input?: object): Promise<Body> {
+export async function asAdmin<Body>(url: string, input?: object): Promise<Body> {
   const response = await fetch(url, {
     method: input ? "POST" : "GET",
     headers: { authorization: `Bearer ${SECRETS.PATCHBAY_ADMIN_KEY}`, "content-type": "application/json" },
@@ -51,7 +51,7 @@ async function storage({ stack, scenario: { libsqlDelayMs: delayMs } }: Stage): 
 export async function startPatchbay(
   stage: Stage,
   { inspect = false } = {},
-): Promise<Contender & Inspectable> {
+): Promise<Contender & Inspectable & { url: string }> {
   const { stack, scenario, upstream } = stage;
   const settings = { ...SECRETS, ...(await storage(stage)) };
   const { url, pid, inspector } = await serveWorker(stack, await loadBundle(), settings, inspect);
@@ -71,6 +71,7 @@ export async function startPatchbay(
   let turn = 0;
   const nextKey = () => token ?? `${keys[turn++ % scenario.activeKeys]?.api_key}`;
   return {
+    url,
     pid,
     inspector,
     echo: "up0__echo",

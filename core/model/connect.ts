@@ -7,9 +7,10 @@ import { Failure } from "../failure.ts";
 import { masked } from "../upstream/mask.ts";
 import { aiBinding, type ModelApi, openApi, unreachable } from "./api.ts";
 
+/** The newest of each family that the price list knows, without which there would be no cost and no cost limit. */
 const ANTHROPIC_ALIASES = new Map([
-  ["sonnet", "claude-sonnet-5-6"],
-  ["opus", "claude-opus-5-6"],
+  ["sonnet", "claude-sonnet-5-5"],
+  ["opus", "claude-opus-5-5"],
   ["haiku", "claude-haiku-5-5"],
 ]);
 

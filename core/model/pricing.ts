@@ -6,6 +6,7 @@ import { modelIdOf } from "./connect.ts";
 
 /** For a model that is not in the price list. Few current ones have less. */
 const ASSUMED_WINDOW = 32_000;
+const CLAUDE_WINDOW = 200_000;
 const MILLION = 1_000_000;
 
 /** Looks the model up in the bundled price list, under its provider where the address tells which that is. */
@@ -33,7 +34,10 @@ function figure(
 
 export function windowOf(runtime: ModelRuntime, id: string): number {
   const known = () => listed(runtime, id, {})?.model.context_window;
-  return figure(runtime, id, runtime.context_tokens, known) ?? ASSUMED_WINDOW;
+  return (
+    figure(runtime, id, runtime.context_tokens, known) ??
+    (id.startsWith("claude-") ? CLAUDE_WINDOW : ASSUMED_WINDOW)
+  );
 }
 
 /** In US dollars, or null if the model's prices are unknown. */

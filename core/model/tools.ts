@@ -70,6 +70,7 @@ export async function useTool(
   // A relay ends when its channel closes. Patchbay's own tools, which may be waiting for an agent, are left behind.
   const abandoned = Promise.withResolvers<never>();
   const close = (): void => {
+    channel.closed = signal.reason;
     channel.onClose?.();
     abandoned.reject(signal.reason);
   };

@@ -22,7 +22,7 @@ function withoutResults(message: ModelMessage): ModelMessage {
   };
 }
 
-/** The messages to send, within `budget` tokens. The oldest tool results of this run go first, then the oldest turns. */
+/** The messages to send, within `budget` tokens. The oldest turns go first, then the oldest tool results of this run. */
 export function fitWindow(history: Run["history"], current: ModelMessage[], budget: number): ModelMessage[] {
   const kept = [...current];
   let room = budget - tokensIn(kept);

@@ -9,6 +9,7 @@ import { accounts } from "./connect/accounts-page.tsx";
 import { setUp } from "./connect/set-up-page.tsx";
 import { credentials } from "./credentials/section.tsx";
 import { errorPage } from "./error-page.tsx";
+import { executions } from "./executions/section.tsx";
 import { keys } from "./keys/section.tsx";
 import { overview } from "./overview/section.tsx";
 import { ownFormsOnly } from "./render.tsx";
@@ -26,6 +27,7 @@ const SECTIONS: Section[] = [
   servers,
   tools,
   agents,
+  executions,
   skills,
   setUp,
   accounts,

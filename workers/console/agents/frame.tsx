@@ -9,6 +9,8 @@ export type Agent = Output<typeof getAgent>;
 /** The tabs of an agent's page. `section.ts` has their routes. A `managed` one is shown to those who manage it. */
 const TABS: { label: string; path: string; managed?: true }[] = [
   { label: "Overview", path: "" },
+  { label: "Chat", path: "/chat" },
+  { label: "Executions", path: "/executions" },
   { label: "Skills", path: "/skills" },
   { label: "Files", path: "/files", managed: true },
   { label: "Tags", path: "/tags", managed: true },

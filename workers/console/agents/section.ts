@@ -1,4 +1,7 @@
 import { Hono } from "hono";
+import { agentExecutions } from "../executions/agent-tab.tsx";
+import { chat } from "../executions/chat.tsx";
+import { fanOut } from "../executions/fan-out.tsx";
 import { show } from "../handlers.ts";
 import type { Console, Section } from "../visit.ts";
 import { files } from "./files.tsx";
@@ -19,6 +22,9 @@ export const agents: Section = {
     .get("/_new", show(agentForm))
     .post("/_new", makeAgent)
     .get("/:agent_name", show(overview))
+    .route("/:agent_name/chat", chat)
+    .route("/:agent_name/executions", agentExecutions)
+    .route("/:agent_name/fan-outs/:fan_out_id", fanOut)
     .route("/:agent_name/grants", grants)
     .route("/:agent_name/skills", skills)
     .route("/:agent_name/files", files)

@@ -28,14 +28,16 @@ async function refresh(url) {
   }
 }
 
-async function keepFresh(url) {
+/** Refreshes for as long as a region asks for it. One that is `eager` expects news soon after the page has loaded. */
+async function keepFresh() {
+  const { refresh: url, eager } = document.querySelector("[data-refresh]")?.dataset ?? {};
+  if (!url) return;
   // A failed refresh leaves the page as it is until the next one.
   if (!document.hidden) await refresh(url).catch(() => {});
-  setTimeout(keepFresh, REFRESH_MS, url);
+  setTimeout(keepFresh, eager ? Math.min(REFRESH_MS, 250 + performance.now() / 4) : REFRESH_MS);
 }
 
-const live = document.querySelector("[data-refresh]");
-if (live) keepFresh(live.dataset.refresh);
+keepFresh();
 
 /** Keeps a server's boxes consistent after one has changed: a group's box and its tools follow each other. */
 function settleGrant(grant, changed) {

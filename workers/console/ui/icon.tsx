@@ -17,6 +17,7 @@ const PATHS = {
   lock: "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
   menu: "M4 7h16M4 12h16M4 17h16",
   person: "M12 12a4 4 0 1 0 0-8 4 4 0 0 0 0 8M5 21a7 6 0 0 1 14 0",
+  play: "M7 4.5v15l12-7.5z",
   plug: "M9 3v5M15 3v5M6 8h12v3a6 6 0 0 1-12 0zM12 17v4",
   plus: "M12 5v14M5 12h14",
   refresh: "M20 5v5h-5M19.5 10A8 8 0 1 0 19 16",

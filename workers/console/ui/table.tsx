@@ -10,7 +10,7 @@ export interface Column<Row> {
 
 interface Props<Row> {
   rows: readonly Row[];
-  columns: readonly Column<Row>[];
+  columns: readonly Column<NoInfer<Row>>[];
   empty: Child;
 }
 

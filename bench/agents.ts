@@ -1,0 +1,162 @@
+// What Patchbay adds to the work of agents, whose model takes a fixed time.
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Options, Table } from "./compare.ts";
+import { setStage } from "./contenders/contender.ts";
+import { asAdmin, startPatchbay } from "./contenders/patchbay.ts";
+import { drive, median, openCalls, percentile } from "./load.ts";
+import { profileOf } from "./profile.ts";
+import { SMALL } from "./scenarios.ts";
+import { cpuMicroseconds, forkServer, type Stack } from "./system.ts";
+
+const MODEL_MS = 200;
+const [TASKS, CONCURRENCY] = [50, 10];
+const [CHATS, LOOP_RUNS] = [10, 10];
+const CROWD = 200;
+/** Each of the crowd is given a task this often, which makes 20 executions a second. */
+const CROWD_PERIOD_MS = 10_000;
+
+async function startAgents(stack: Stack, count: number, inspect = false) {
+  const patchbay = await startPatchbay(await setStage(stack, SMALL), { inspect });
+  const model = await forkServer(stack, "processes/model.ts", [`${MODEL_MS}`]);
+  const runtime = { provider: "openai-compatible", base_url: model.url, model: "bench" };
+  const agents = Array.from({ length: count }, (_, index) => `${patchbay.url}/api/agents/agent-${index}`);
+  for (const index of agents.keys())
+    await asAdmin(`${patchbay.url}/api/agents`, {
+      name: `agent-${index}`,
+      runtime,
+      grants: ["up0"],
+      max_parallel: CONCURRENCY,
+    });
+  return { patchbay, agents };
+}
+
+function expectRight(right: boolean, reply: unknown): void {
+  if (!right) throw new Error(`Wrong reply: ${JSON.stringify(reply).slice(0, 300)}`);
+}
+
+async function timed(work: () => Promise<void>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+async function chat(agent: string, parallel = false): Promise<void> {
+  const message = randomUUID();
+  const reply = await asAdmin<{ response: string }>(`${agent}/chat`, { message, parallel });
+  expectRight(reply.response === message, reply);
+}
+
+async function fanOut(agent: string): Promise<void> {
+  const tasks = Array.from({ length: TASKS }, () => randomUUID()).map((id) => ({ id, message: id }));
+  const reply = await asAdmin<{ results?: { response: string }[] }>(`${agent}/fan-out`, {
+    tasks,
+    max_concurrency: CONCURRENCY,
+  });
+  expectRight(
+    tasks.every(({ id }, index) => reply.results?.[index]?.response === id),
+    reply,
+  );
+}
+
+/** Gives the milliseconds that the loop took by Patchbay's own clock, which polling does not blur. */
+async function loop(agent: string): Promise<number> {
+  const { loop_id } = await asAdmin<{ loop_id: string }>(`${agent}/loops`, {
+    message: "{{run}}",
+    max_runs: LOOP_RUNS,
+  });
+  await sleep(LOOP_RUNS * MODEL_MS);
+  for (;;) {
+    await sleep(MODEL_MS);
+    const status = await asAdmin<{
+      stop_reason: string | null;
+      last_response: string;
+      elapsed_seconds: number;
+    }>(new URL(`/api/loops/${loop_id}`, agent).href);
+    if (status.stop_reason === null) continue;
+    expectRight(status.last_response === `${LOOP_RUNS}`, status);
+    return status.elapsed_seconds * 1000;
+  }
+}
+
+export async function agentOverheads({ rounds, warmup, seconds, profile }: Options): Promise<Table> {
+  await using stack = new AsyncDisposableStack();
+  const { patchbay, agents } = await startAgents(stack, 1, profile);
+  const agent = `${agents[0]}`;
+  const keepBusy = (duration: number) => drive([() => fanOut(agent)], duration);
+  await keepBusy(warmup);
+  if (profile) return profileOf("agents", await patchbay.inspector(), () => keepBusy(rounds * seconds));
+
+  async function row(name: string, target: string, executions: number, measure: () => Promise<number>) {
+    const figures: number[] = [];
+    const before = cpuMicroseconds(patchbay.pid);
+    for (let round = 0; round < rounds; round++) figures.push(await measure());
+    const cpuMs = (cpuMicroseconds(patchbay.pid) - before) / 1000 / (rounds * executions);
+    return [
+      name,
+      target,
+      ...[median(figures), Math.min(...figures), cpuMs].map((figure) => figure.toFixed(2)),
+    ];
+  }
+  async function chats(): Promise<number> {
+    const times: number[] = [];
+    for (let turn = 0; turn < CHATS; turn++) times.push(await timed(() => chat(agent)));
+    return median(times) - MODEL_MS;
+  }
+  const idealMs = (TASKS / CONCURRENCY) * MODEL_MS;
+  return {
+    rows: [
+      ["", "Target", "Median", "Best round", "CPU ms an execution"],
+      await row(
+        "Fan-out: times the ideal",
+        "1.25",
+        TASKS,
+        async () => (await timed(() => fanOut(agent))) / idealMs,
+      ),
+      await row(
+        "Loop: ms added to a run",
+        "25",
+        LOOP_RUNS,
+        async () => (await loop(agent)) / LOOP_RUNS - MODEL_MS,
+      ),
+      await row("Chat: ms added to a turn", "25", CHATS, chats),
+    ],
+    note: `The model takes ${MODEL_MS} ms. A fan-out is ${TASKS} tasks, ${CONCURRENCY} at a time.`,
+  };
+}
+
+export async function relayBesideAgents({ connections, warmup, rounds, seconds }: Options): Promise<Table> {
+  await using stack = new AsyncDisposableStack();
+  const { patchbay, agents } = await startAgents(stack, CROWD);
+  const calls = await openCalls(patchbay, SMALL, connections);
+  const span = rounds * seconds;
+  const work = (duration: number) =>
+    Promise.all(
+      Array.from({ length: (duration * 1000 * CROWD) / CROWD_PERIOD_MS }, async (_, turn) => {
+        await sleep((turn * CROWD_PERIOD_MS) / CROWD);
+        await chat(`${agents[turn % CROWD]}`, true);
+      }),
+    );
+  await Promise.all([drive(calls, warmup), work(warmup)]);
+
+  const alone = await drive(calls, span);
+  const before = cpuMicroseconds(patchbay.pid);
+  await work(span);
+  const share = (cpuMicroseconds(patchbay.pid) - before) / 1e6 / span;
+  const [beside] = await Promise.all([drive(calls, span), work(span)]);
+
+  const row = (name: string, latencies: number[]) => [
+    name,
+    (latencies.length / span).toFixed(0),
+    ...[0.5, 0.99].map((fraction) => percentile(latencies, fraction).toFixed(1)),
+  ];
+  const lost = 1 - beside.length / alone.length;
+  return {
+    rows: [
+      ["Relayed calls", "A second", "p50 ms", "p99 ms"],
+      row("Alone", alone),
+      row(`Beside ${CROWD} agents`, beside),
+    ],
+    note: `By themselves the agents use ${(share * 100).toFixed(0)}% of a core. Beside them, relayed calls are ${(lost * 100).toFixed(0)}% fewer.`,
+  };
+}
