@@ -6,6 +6,10 @@ import { Failure } from "../failure.ts";
 /** YAML 1.2 has only true and false, but people write yes and no. */
 export const yamlBoolean = z.union([z.boolean(), z.stringbool()], { error: "Give true or false" });
 
+const CONTROL = /(?!\t)\p{Cc}/u;
+/** Where YAML wants a plain space. It is also good text inside a block, so it only explains a failure. */
+const NO_BREAK_SPACE = /^ *(-|(- +)?[\w-]+:)?\u00a0/;
+
 /** A key with nothing after it is one that was not given. */
 const withoutNulls = (_key: unknown, value: unknown): unknown => value ?? undefined;
 
@@ -16,20 +20,25 @@ export function readYaml<Schema extends z.ZodType>(
   schema: Schema,
   scalars: "typed" | "text" = "text",
 ): z.output<Schema> {
+  const invalid = (problem: string): Failure => new Failure("invalid_input", `${name}: ${problem}`);
+  const lines = text.split(/\r\n?|\n/);
+  const lineWith = (pattern: RegExp): number => lines.findIndex((line) => pattern.test(line)) + 1;
+  if (lineWith(CONTROL)) throw invalid(`Line ${lineWith(CONTROL)} has a control character. Remove it.`);
   try {
     const options = { merge: true, logLevel: "error" } as const;
     const document =
       scalars === "text"
-        ? parse(text, withoutNulls, { ...options, schema: "failsafe", customTags: ["null"] })
-        : parse(text, options);
+        ? parse(lines.join("\n"), withoutNulls, { ...options, schema: "failsafe", customTags: ["null"] })
+        : parse(lines.join("\n"), options);
     return parseInput(schema, document ?? {});
   } catch (error) {
+    const pasted = lineWith(NO_BREAK_SPACE);
+    const note = pasted ? ` Line ${pasted} has a no-break space: type a plain one.` : "";
+    if (error instanceof Failure) throw invalid(`${error.message}.${note}`);
     // The parser's message goes on to quote the line.
     const [problem] = (error as Error).message.split(/:?\n/);
-    const advice =
-      error instanceof Failure
-        ? ""
-        : '. Indent with spaces, and quote text that has ": " or starts with a symbol.';
-    throw new Failure("invalid_input", `${name}: ${problem}${advice}`);
+    throw invalid(
+      `${problem}. Indent with spaces, and quote text that has ": " or starts with a symbol.${note}`,
+    );
   }
 }

@@ -11,6 +11,8 @@ const MAX_SKILL_FILES = 500;
 /** It goes into a prompt whole. */
 const MAX_INSTRUCTIONS_LENGTH = 100_000;
 const FRONT_MATTER = /^\s*---[ \t]*\n(.*?\n)?(?:---|\.\.\.)[ \t]*(?:\n|$)/s;
+/** Authors write these unquoted, though YAML would refuse `[file] [line]` or `Use when: asked`, and cut at ` #`. */
+const BARE_TEXT = /^(argument-hint: +(?=\[)|description: +(?=[\p{L}\d]))([^\p{Cc}]*?) *$(?!\n+[ \t])/gmu;
 
 export interface Skill {
   name: string;
@@ -64,10 +66,9 @@ export function parseSkill(folder: Folder, folderName?: string): Skill {
       "too_large",
       `A skill is limited to ${MAX_SKILL_FILES} files and ${MAX_SKILL_MEGABYTES} MB.`,
     );
-  // By convention a hint is written bare, as `[file] [line]`, which is not YAML.
   const header = splitSkillFile(folder).header.replace(
-    /^(argument-hint: +)(\[.*?) *$/m,
-    (_line, key, hint) => key + JSON.stringify(hint),
+    BARE_TEXT,
+    (_line, key, text) => key + JSON.stringify(text),
   );
   const given = readYaml(SKILL_FILE, header, frontMatter);
   const name = given.name ?? skillName.safeParse(folderName).data;

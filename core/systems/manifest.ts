@@ -14,6 +14,8 @@ import { credentialName } from "../vault/operations.ts";
 const MAX_MEMBERS = 50;
 const MAX_SCHEDULES = 50;
 const ORCHESTRATOR = "orchestrator";
+/** As a manifest comes out of a chat or a README. */
+const FENCED = /^```\w*(\s.*)```$/s;
 const NAME_RULE = "Use 1 to 50 lower-case letters, digits and hyphens, with no hyphen at either end";
 
 const shortName = z.string().regex(/^[a-z0-9]([a-z0-9-]{0,48}[a-z0-9])?$/, NAME_RULE);
@@ -93,7 +95,7 @@ function ignored(given: object, { shape }: z.ZodObject, place = ""): string[] {
 }
 
 export function readManifest(text: string): { manifest: Manifest; warnings: string[] } {
-  const read = readYaml("manifest", text, manifest, "typed");
+  const read = readYaml("manifest", FENCED.exec(text.trim())?.[1] ?? text, manifest, "typed");
   const leaderless = read.permissions?.preset === "orchestrator-workers" && !(ORCHESTRATOR in read.agents);
   const warnings = [
     ...ignored(read, manifest),

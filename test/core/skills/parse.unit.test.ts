@@ -26,11 +26,22 @@ test("front matter is read as people write it", () => {
 });
 
 test.for([
+  ["Use when: asked about issue #12", "Use when: asked about issue #12"],
+  ["Runs over\n  two lines", "Runs over two lines"],
+  [">\n  Folded\n  text", "Folded text"],
+  ['"Quoted"', "Quoted"],
+])("the description %j is read whole", ([written, read]) => {
+  expect(parse(`---\ndescription: ${written}\nname: a\n---`).traits.description).toBe(read);
+});
+
+test.for([
   ["# No front matter", "must start with"],
   ["---\nname: a\n---", "description: Required"],
   ["---\ndescription: b\n---", "name: Required"],
   ["---\nname: ../a\ndescription: b\n---", "name: Use up to"],
-  ["---\nname: a\ndescription: Use when: asked\n---", "at line 3"],
+  ["---\nname: a\ndescription: 'open\n---", "at line"],
+  ["---\nname: a\ndescription:\u00a0b\n---", "Line 3 has a no-break space"],
+  ["---\nname: a\ndescription: b\0\n---", "Line 3 has a control character"],
 ])("%j is refused with its cause", ([text, cause]) => {
   expect(() => parse(text)).toThrow(cause);
 });

@@ -1,3 +1,4 @@
+import { textOf } from "../../../core/folders/folder.ts";
 import { Field, TextArea } from "../ui/fields.tsx";
 import { Form, Submit } from "../ui/form.tsx";
 
@@ -13,7 +14,7 @@ export async function skillIn(form: FormData): Promise<object> {
   const file = chosenFile(form);
   if (!file) return { content: String(form.get("content") ?? "").replaceAll("\r\n", "\n") };
   return /\.md$/i.test(file.name)
-    ? { content: await file.text() }
+    ? { content: textOf(await file.bytes(), file.name) }
     : { archive_base64: (await file.bytes()).toBase64() };
 }
 

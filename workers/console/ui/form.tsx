@@ -17,7 +17,8 @@ export const useForm = (): FormState => useContext(CurrentForm);
 
 const BY_BUTTON = "_button";
 
-const idOf = (action: string): string => action.replace(/[^\w-]/g, "_");
+/** No two actions share an id, or the button for `a_b` would open the dialog for `a.b`. */
+const idOf = (action: string): string => action.replace(/[^a-z\d-]/gi, (sign) => `_${sign.charCodeAt(0)}_`);
 
 function useRejection(action: string): Rejection | undefined {
   const visit = useVisit();
