@@ -32,6 +32,8 @@ import { advanceLoop } from "./loops/advance.ts";
 import { loopOperations } from "./loops/operations.ts";
 import { monitoringOperations } from "./monitoring/operations.ts";
 import { connectedClientOperations } from "./oauth/operations.ts";
+import { limitOperations } from "./policy/limits/operations.ts";
+import { ruleOperations } from "./policy/rules/operations.ts";
 import { inspectionOperations } from "./registry/inspection-operations.ts";
 import { registrationOperations } from "./registry/registration-operations.ts";
 import { editTool } from "./registry/tool-operations.ts";
@@ -66,6 +68,8 @@ export const operations: readonly Operation[] = [
   editTool,
   listHeldTools,
   ...connectionOperations,
+  ...ruleOperations,
+  ...limitOperations,
   ...callOperations,
   ...statisticsOperations,
   listAudit,

@@ -6,6 +6,8 @@ const STATUS = {
   schedule_timeout_exceeds_agent_cap: 400,
   unauthenticated: 401,
   access_denied: 403,
+  /** The call has not run, and waits in the operator queue. */
+  approval_required: 403,
   not_found: 404,
   /** A tool, prompt or resource that does not exist, or that the caller may not see. */
   unknown_name: 404,
@@ -22,6 +24,7 @@ const STATUS = {
   agent_busy: 429,
   credential_unusable: 424,
   rate_limited: 429,
+  budget_exhausted: 429,
   /** A server's account has to be connected, or connected again. */
   not_connected: 424,
   client_cannot_answer: 424,
@@ -40,6 +43,8 @@ const STATUS = {
   model_failed: 502,
   execution_failed: 502,
   unavailable: 503,
+  /** A server has kept failing, so the call was not sent. */
+  circuit_open: 503,
   timeout: 504,
 } as const;
 
@@ -51,11 +56,18 @@ export class Failure extends Error {
   readonly code: FailureCode;
   /** What is wrong with each input field, for forms. */
   readonly fields: Record<string, string> | undefined;
+  /** Further members of its JSON, for programs: when to retry, or a receipt. */
+  details: Record<string, unknown> | undefined;
 
   constructor(code: FailureCode, message: string, fields?: Record<string, string>) {
     super(message);
     this.code = code;
     this.fields = fields;
+  }
+
+  with(details: Record<string, unknown> | undefined): this {
+    this.details = details;
+    return this;
   }
 
   get status(): number {
@@ -64,12 +76,20 @@ export class Failure extends Error {
 
   toJSON(): Record<string, unknown> {
     if (this.code === "access_denied") return { error: "Access denied", reason: this.message };
-    return { error: this.message, code: this.code, fields: this.fields };
+    return { error: this.message, code: this.code, fields: this.fields, ...this.details };
   }
 }
 
 export function invalidField(field: string, problem: string, code: FailureCode = "invalid_input"): Failure {
   return new Failure(code, `${field}: ${problem}`, { [field]: problem });
+}
+
+/** When to try again: a sentence for the message, and the same for programs. */
+export function retryAdvice(waitMs: number): { advice: string; details: Record<string, unknown> } {
+  const seconds = Math.ceil(waitMs / 1000);
+  const at = new Date(Date.now() + waitMs).toISOString();
+  const advice = seconds <= 120 ? `Try again in ${seconds} s.` : `Try again at ${at}.`;
+  return { advice, details: { retry_after_seconds: seconds, retry_at: at } };
 }
 
 /** Finds the failure in anything thrown. What is not one is a bug: it is logged, and the caller learns no details. */
@@ -78,8 +98,8 @@ export function toFailure(thrown: unknown): Failure {
     if (error instanceof Failure) return error;
     // An error thrown by a Durable Object keeps its properties but not its class.
     if (error.name === "Failure") {
-      const { code, message, fields } = error as Failure;
-      return new Failure(code, message, fields);
+      const { code, message, fields, details } = error as Failure;
+      return new Failure(code, message, fields).with(details);
     }
   }
   console.error("Unexpected error", thrown);

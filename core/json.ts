@@ -28,6 +28,20 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !JSON.isRawJSON(value);
 }
 
+/** The same JSON with ordinary numbers, where `parseJson` has kept their text. */
+export function plainJson(value: unknown): unknown {
+  return JSON.parse(JSON.stringify(value));
+}
+
+/** One text for a value, in whatever order its keys were written. A client may change that between two requests. */
+export function sortedJson(value: unknown): string {
+  return JSON.stringify(value, (_key, member) =>
+    isObject(member)
+      ? Object.fromEntries(Object.entries(member).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : member,
+  );
+}
+
 /** The value if it is an object, else an empty one: for reading optional members of outside JSON. */
 export function asObject(value: unknown): JsonObject {
   return isObject(value) ? value : {};

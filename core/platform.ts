@@ -1,10 +1,13 @@
 import type { ClockKeeper } from "./agents/wake-clock.ts";
+import type { Context } from "./calls/context.ts";
 import type { Operation } from "./calls/operation.ts";
 import type { CallStart, Verdict } from "./calls/record.ts";
+import type { Gate } from "./calls/road.ts";
 import type { Switchboard } from "./calls/switchboard.ts";
 import type { ExecutionKeeper } from "./executions/run.ts";
 import type { Mail } from "./mail/send.ts";
 import type { TokenKeeper } from "./oauth-client/tokens.ts";
+import type { Meter } from "./policy/limits/meter.ts";
 import type { Settings } from "./settings.ts";
 import type { LoginKeeper } from "./sign-in/keeper.ts";
 import type { Storage } from "./storage/port.ts";
@@ -22,6 +25,9 @@ export interface Platform extends Storage {
   /** Every declared operation, loaded on first use. */
   operations(): Promise<readonly Operation[]>;
   clock(workspaceId: string): ClockKeeper;
+  /** The policy of the caller's workspace, under the lease. It has no gate if there is nothing to enforce. */
+  policy(context: Context): Promise<{ gate?: Gate }>;
+  meter(workspaceId: string): Meter;
   execution(id: string): ExecutionKeeper;
   /** The Workers AI binding, where the deployment has one. */
   ai?: Ai;

@@ -32,6 +32,8 @@ export const executions = sqliteTable(
     taskId: text("task_id"),
     /** The person or agent who asked for it. */
     requesterId: text("requester_id"),
+    /** The key that they asked with, whose budget the model's cost counts against. */
+    keyId: text("key_id"),
     /** The conversation that its reply joins. It is a turn, and sees those before it, if that is also its lane. */
     conversationId: text("conversation_id"),
     /** Executions in one lane start in order, `lane_width` at a time. A conversation is a lane of width one. */

@@ -44,6 +44,10 @@ export const operatorItems = sqliteTable(
     respondedBy: text("responded_by"),
     respondedAt: integer("responded_at"),
     acknowledgedAt: integer("acknowledged_at"),
+    /** For a call that a rule holds for approval: what it was made with. That credential cannot answer. */
+    callCredential: text("call_credential"),
+    /** Identifies that call, until the answer has been used or has lapsed. */
+    callDigest: text("call_digest"),
     title: text("title").notNull(),
     options: text("options", { mode: "json" }).$type<string[]>(),
     response: text("response"),
@@ -54,6 +58,7 @@ export const operatorItems = sqliteTable(
   },
   (table) => [
     uniqueIndex("operator_items_request").on(table.workspaceId, table.requesterId, table.requestId),
+    uniqueIndex("operator_items_call").on(table.workspaceId, table.callDigest),
     index("operator_items_status").on(table.workspaceId, table.status, table.id),
     index("operator_items_agent").on(table.agentId, table.status),
     dueIndex("operator_items", table),

@@ -24,5 +24,8 @@ export function adviceFor(status: number): Record<string, string> {
 }
 
 export function failureResponse(failure: Failure): Response {
-  return Response.json(failure, { status: failure.status, headers: adviceFor(failure.status) });
+  const { status, details } = failure;
+  const headers = adviceFor(status);
+  if (details?.retry_after_seconds) headers["retry-after"] = String(details.retry_after_seconds);
+  return Response.json(failure, { status, headers });
 }

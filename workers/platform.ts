@@ -3,6 +3,7 @@ import type { Switchboard } from "../core/calls/switchboard.ts";
 import type { ExecutionKeeper } from "../core/executions/run.ts";
 import type { TokenKeeper } from "../core/oauth-client/tokens.ts";
 import type { Platform } from "../core/platform.ts";
+import { policyOf } from "../core/policy/in-force.ts";
 import { readSettings, type Settings } from "../core/settings.ts";
 import { openStore } from "../core/storage/open.ts";
 import type { Exec, Storage } from "../core/storage/port.ts";
@@ -11,6 +12,7 @@ import type { AuditSpool } from "../durable-objects/audit-spool.ts";
 import type { Clock } from "../durable-objects/clock.ts";
 import type { Database } from "../durable-objects/database.ts";
 import type { Login } from "../durable-objects/login.ts";
+import type { Meter } from "../durable-objects/meter.ts";
 
 export interface Env {
   AI?: Ai;
@@ -21,6 +23,7 @@ export interface Env {
   EMAIL?: SendEmail;
   EXECUTION: DurableObjectNamespace;
   LOGIN: DurableObjectNamespace<Login>;
+  METER: DurableObjectNamespace<Meter>;
   TOKEN_KEEPER: DurableObjectNamespace;
   SWITCHBOARD: DurableObjectNamespace;
   UPSTREAM_SESSION: DurableObjectNamespace;
@@ -47,6 +50,8 @@ export function openPlatform(env: Env, invocation: Pick<ExecutionContext, "waitU
     spool: async (batch) => env.AUDIT_SPOOL.getByName("spool").keep(batch),
     operations: async () => (await import("../core/catalogue.ts")).operations,
     clock: (workspaceId) => env.CLOCK.getByName(workspaceId),
+    policy: policyOf,
+    meter: (workspaceId) => env.METER.getByName(workspaceId),
     execution: (id) => env.EXECUTION.getByName(id) as unknown as ExecutionKeeper,
     ai: env.AI,
     bucket: env.BLOBS,

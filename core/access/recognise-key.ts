@@ -9,7 +9,7 @@ import { type Recognition, tokenKind } from "./identify.ts";
 import { callerOf, selectPerson } from "./person.ts";
 
 export const KEY_PREFIX = "patchbay_mcp_";
-const ADMIN_KEY = { id: "admin-key", name: "PATCHBAY_ADMIN_KEY" };
+export const ADMIN_KEY = { id: "admin-key", name: "PATCHBAY_ADMIN_KEY" };
 
 const invalidKey = (): Failure =>
   new Failure(

@@ -35,11 +35,16 @@ export interface Caller {
   expiresAt: number | null;
 }
 
+/** What a caller acts with. An agent is one credential in all its runs, and so is a person in all their browsers. */
+export function credentialOf({ agent, key, user }: Caller): string {
+  return (agent ?? key ?? user).id;
+}
+
 export function ranksAtLeast(role: Role, least: Role): boolean {
   return ROLES.indexOf(role) >= ROLES.indexOf(least);
 }
 
-function covers(grant: Grant, tool: { name: string; group: string }): boolean {
+export function covers(grant: Omit<Grant, "serverId">, tool: { name: string; group: string }): boolean {
   if (grant.group === tool.group || (grant.group === "write" && tool.group === "read")) return true;
   return grant.tools.includes(tool.name);
 }

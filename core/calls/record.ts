@@ -27,6 +27,9 @@ export interface Verdict {
 const FAILURE_OUTCOMES: Partial<Record<FailureCode, Outcome>> = {
   access_denied: "denied",
   unknown_name: "denied",
+  approval_required: "denied",
+  rate_limited: "denied",
+  budget_exhausted: "denied",
   cancelled: "cancelled",
   timeout: "timeout",
   outcome_unknown: "unknown",

@@ -1,24 +1,39 @@
 import { type Failure, toFailure } from "../failure.ts";
 import { type Context, openContext } from "./context.ts";
+import type { Operation } from "./operation.ts";
 import { type CallStart, type Verdict, verdictOfFailure } from "./record.ts";
+
+interface Runnable<Value> {
+  run(context: Context): Promise<Value>;
+  /** Absent for administration, which records its changes as events. Its refusals are audited all the same. */
+  judge?(value: Value): Verdict;
+  /** Set for a tool. Rules and limits bind those and nothing else, so none can keep an admin from changing it. */
+  tool?: { group: string; operation?: Operation };
+  /** The `round` that will carry the call on, if this value asks the client for input. */
+  nextRound?(value: Value): string | undefined;
+}
 
 /** Where a call leads: to something that runs, or to the reason why this caller may not go there. */
 export type Destination<Value> = Pick<CallStart, "server" | "name" | "timeoutMs"> &
-  (
-    | { refusal: Failure }
-    | {
-        run(context: Context): Promise<Value>;
-        /** Absent for administration, which records its changes as events. Its refusals are audited all the same. */
-        judge?(value: Value): Verdict;
-      }
-  );
+  ({ refusal: Failure } | Runnable<Value>);
 
 export interface Call<Value> extends Pick<CallStart, "method" | "arguments"> {
+  /** Set on a request that carries on an earlier one, which had asked the client for input. */
+  round?: string;
   /** Finds the destination and checks the caller's right to it. */
   resolve(context: Context): Destination<Value> | Promise<Destination<Value>>;
 }
 
-/** The one road that every call takes: resolve and check, run, audit. It throws nothing but failures. */
+export interface ToolCall<Value> extends Runnable<Value>, Pick<Call<Value>, "arguments" | "round"> {
+  server: { id: string; name: string };
+  name: string;
+  tool: NonNullable<Runnable<Value>["tool"]>;
+}
+
+/** Runs a granted call if the workspace's rules, approvals and limits let it through, and throws if not. */
+export type Gate = <Value>(context: Context, call: ToolCall<Value>) => Promise<Value>;
+
+/** The one road that every call takes: resolve and check, policy, run, audit. It throws nothing but failures. */
 export async function travel<Value>(arrived: Context, call: Call<Value>): Promise<Value> {
   let context = arrived;
   let destination = await call.resolve(context);
@@ -45,10 +60,13 @@ export async function travel<Value>(arrived: Context, call: Call<Value>): Promis
     throw destination.refusal;
   }
 
-  const { run, judge } = destination;
+  const { run, judge, tool } = destination;
   const complete = judge && record();
   try {
-    const value = await run(context);
+    const gate = tool && (await platform.policy(context)).gate;
+    const value = await (gate && server
+      ? gate(context, { ...destination, server, tool, arguments: call.arguments, round: call.round })
+      : run(context));
     if (judge) complete?.(judge(value));
     return value;
   } catch (error) {

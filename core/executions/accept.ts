@@ -23,7 +23,8 @@ const ROWS_PER_STATEMENT = Math.floor(MAX_PARAMETERS / Object.keys(getTableColum
 export type Terms = Pick<
   Execution,
   "requesterId" | "depth" | "origin" | "model" | "timeoutSeconds" | "allowed" | "systemPrompt"
->;
+> &
+  Partial<Pick<Execution, "keyId">>;
 
 /** One execution to be. Without a lane it waits for nothing but a free slot. */
 export type Task = Terms &
@@ -79,6 +80,7 @@ export async function termsOf(context: Context, agent: Agent, wishes: Wishes = {
     throw invalidField("timeout_seconds", "Must be positive");
   return {
     requesterId: requesterOf(caller),
+    keyId: caller.key?.id,
     depth,
     origin,
     model,

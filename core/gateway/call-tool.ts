@@ -2,7 +2,7 @@ import type { Context } from "../calls/context.ts";
 import { runOperation } from "../calls/perform.ts";
 import { type Destination, travel } from "../calls/road.ts";
 import { type FailureCode, toFailure } from "../failure.ts";
-import { asObject, isObject } from "../json.ts";
+import { asObject, isObject, plainJson } from "../json.ts";
 import { headerMismatch } from "../protocol/envelope.ts";
 import {
   decodeHeader,
@@ -16,6 +16,7 @@ import { RPC, rpcError } from "../protocol/rpc.ts";
 import { directoryOf, type Tool } from "../registry/directory.ts";
 import type { Server } from "../registry/servers.ts";
 import type { Answer } from "../upstream/exchange.ts";
+import { nextRound, roundOf } from "./live/rounds.ts";
 import { isTaskOnly, relayAsTask } from "./live/tasks.ts";
 import { relay } from "./relay.ts";
 import { type McpRequest, ownResult } from "./request.ts";
@@ -75,7 +76,7 @@ async function runTool(context: Context, request: McpRequest, tool: Tool): Promi
   const { operation, source } = tool;
   if (!operation) return relayTool(context, request, tool, source.server as Server);
   // An operation wants plain numbers, where the relay keeps their text.
-  const input = JSON.parse(JSON.stringify(asObject(request.params.arguments)));
+  const input = plainJson(asObject(request.params.arguments));
   return textResult(request, await runOperation(context, operation, input));
 }
 
@@ -91,7 +92,8 @@ async function resolveTool(
   const place = { server: known?.source ?? null, name: known?.name ?? name };
   if (!tool || !mayUse(context.caller, tool)) return { ...place, refusal: unknownName("tool", name) };
   const timeoutMs = tool.source.server?.registration.timeoutMs;
-  return { ...place, timeoutMs, run: (current) => runTool(current, request, tool), judge: verdictOf };
+  const run = (current: Context) => runTool(current, request, tool);
+  return { ...place, timeoutMs, tool, run, judge: verdictOf, nextRound };
 }
 
 export async function callTool(context: Context, request: McpRequest): Promise<Answer> {
@@ -104,6 +106,7 @@ export async function callTool(context: Context, request: McpRequest): Promise<A
     return await travel(context, {
       method: request.method,
       arguments: args,
+      round: roundOf(request.params),
       resolve: (current) => resolveTool(current, request, name),
     });
   } catch (error) {

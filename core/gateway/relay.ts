@@ -8,6 +8,7 @@ import { type Answer, request as ask, type Exchange, newRequestId, withdraw } fr
 import { withTrace } from "../upstream/headers.ts";
 import { type Upstream, within } from "../upstream/upstream.ts";
 import { withAccount } from "./account.ts";
+import { withBreaker } from "./breaker.ts";
 import { linkTo } from "./links.ts";
 import type { RelayedCall } from "./live/call.ts";
 import { inClientsGeneration } from "./live/generations.ts";
@@ -93,8 +94,10 @@ export function relay(
   params: JsonObject,
   headers?: Record<string, string>,
 ): Promise<Answer> {
-  return withAccount(context, server, (upstream) =>
-    relayTo(context, server, upstream, request, params, withTrace(request.headers, headers)),
+  return withBreaker(server, () =>
+    withAccount(context, server, (upstream) =>
+      relayTo(context, server, upstream, request, params, withTrace(request.headers, headers)),
+    ),
   );
 }
 

@@ -23,13 +23,15 @@ export type NewItem = Pick<
       | "addressee"
       | "expiresAt"
       | "reaction"
+      | "callCredential"
+      | "callDigest"
     >
   >;
 
 /** Each hears, at least once, of every item that names it and is no longer pending. */
 export type Reactions = Record<(typeof REACTIONS)[number], (platform: Platform, item: Item) => Promise<void>>;
 
-const PLATFORM = { requesterId: "patchbay", requesterName: "Patchbay" };
+export const PLATFORM = { requesterId: "patchbay", requesterName: "Patchbay" };
 
 export function requested(requesterId: string, requestId: string): SQL | undefined {
   return and(eq(operatorItems.requesterId, requesterId), eq(operatorItems.requestId, requestId));

@@ -5,7 +5,7 @@ import { agents } from "../../schema/agents.ts";
 import { type notifications, operatorItems } from "../../schema/inbox.ts";
 import { living } from "../agents/agent.ts";
 import { usableBy } from "../agents/reach.ts";
-import { type Caller, ranksAtLeast } from "../calls/caller.ts";
+import { type Caller, credentialOf, ranksAtLeast } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { Failure } from "../failure.ts";
 import type { Item } from "./items.ts";
@@ -51,6 +51,11 @@ export async function answerableItem(context: Context, input: { item_id: string 
       "person_required: only a person may answer an item of the operator queue",
     );
   const item = await visibleItem(context, input);
+  // An admin made the rule. If an agent's owner could approve its calls, anyone could get past it by making an agent.
+  if (item.callCredential !== null && !ranksAtLeast(caller.role, "admin"))
+    throw new Failure("access_denied", "Only an admin may answer a call that a rule holds for approval");
+  if (item.callCredential === credentialOf(caller))
+    throw new Failure("access_denied", "A call cannot be answered with the credential that made it");
   if (await store.select(operatorItems, and(eq(operatorItems.id, item.id), answerableBy(caller))).get())
     return item;
   throw new Failure(

@@ -1,17 +1,31 @@
 import { and, eq, isNotNull, isNull, or } from "drizzle-orm";
+import { adminEvents } from "../../schema/events.ts";
 import { executions } from "../../schema/executions.ts";
 import { operatorItems } from "../../schema/inbox.ts";
 import { bookedTerms, mayUse } from "../autonomy/booking.ts";
 import { agentIs, agentOf, CAN_RUN, type Duty } from "../autonomy/duty.ts";
 import { accept } from "../executions/accept.ts";
 import { Failure } from "../failure.ts";
+import { newId } from "../ids.ts";
 import { publicUrl } from "../instance/address.ts";
 import type { Platform } from "../platform.ts";
 import { batch, everyWorkspace } from "../storage/database.ts";
-import { workspaceStore } from "../storage/store.ts";
-import type { Item, Reactions } from "./items.ts";
+import { type Store, workspaceStore } from "../storage/store.ts";
+import { type Item, PLATFORM, type Reactions } from "./items.ts";
 
 const TOLD = new Failure("conflict", "The agent has been told.");
+
+function expiryEvent(store: Store, { id, title }: Item) {
+  return store.insert(adminEvents, {
+    id: newId(),
+    at: Date.now(),
+    action: "operator_item.expired",
+    target: title,
+    details: { item_id: id },
+    userId: PLATFORM.requesterId,
+    userName: PLATFORM.requesterName,
+  });
+}
 
 /** Expires the items that nobody answered, and passes on the end of each to what reacts to it. */
 export function inboxDuty(reactions: Reactions): Duty<typeof operatorItems> {
@@ -27,7 +41,10 @@ export function inboxDuty(reactions: Reactions): Duty<typeof operatorItems> {
         : { dueAt: null };
       await batch(
         everyWorkspace(platform),
-        [store.update(operatorItems, eq(id, item.id), values)],
+        [
+          store.update(operatorItems, eq(id, item.id), values),
+          ...(expires ? [expiryEvent(store, item)] : []),
+        ],
         [stillDue],
       );
     },

@@ -17,9 +17,9 @@ export function nextRun(
   { id, message, tally }: Pick<Loop, "id" | "message" | "tally">,
   terms: Terms,
 ): Task & { id: string } {
-  const { requesterId, depth, origin, model, timeoutSeconds, allowed, systemPrompt } = terms;
+  const { requesterId, keyId, depth, origin, model, timeoutSeconds, allowed, systemPrompt } = terms;
   return {
-    ...{ requesterId, depth, origin, model, timeoutSeconds, allowed, systemPrompt },
+    ...{ requesterId, keyId, depth, origin, model, timeoutSeconds, allowed, systemPrompt },
     id: newExecutionId(),
     trigger: "loop",
     sourceId: id,

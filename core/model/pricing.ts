@@ -40,6 +40,10 @@ export function windowOf(runtime: ModelRuntime, id: string): number {
   );
 }
 
+export function isPriced(runtime: ModelRuntime, id: string): boolean {
+  return Boolean(runtime.prices ?? listed(runtime, id, {}));
+}
+
 /** In US dollars, or null if the model's prices are unknown. */
 export function costOf(runtime: ModelRuntime, id: string, usage: LanguageModelUsage): number | null {
   const { inputTokens = 0, outputTokens = 0, inputTokenDetails } = usage;

@@ -4,9 +4,10 @@ import { openContext } from "../calls/context.ts";
 import type { Run } from "../executions/run.ts";
 import { Failure } from "../failure.ts";
 import { isObject } from "../json.ts";
+import { openBudgets } from "../policy/limits/model-cost.ts";
 import { excerpt } from "../upstream/refusal.ts";
 import { connectModel, modelIdOf } from "./connect.ts";
-import { costOf, windowOf } from "./pricing.ts";
+import { costOf, isPriced, windowOf } from "./pricing.ts";
 import { offeredTools, type ToolOutcome, useTool } from "./tools.ts";
 import { fitWindow, tokensIn } from "./window.ts";
 
@@ -77,6 +78,7 @@ async function think(run: Run, steps: ModelMessage[]): Promise<ModelMessage> {
   const { runtime, execution, instructions, progress, signal } = run;
   const context = await openContext(run.context);
   const id = modelIdOf(runtime, execution.model);
+  const charge = await openBudgets(context, execution.keyId, isPriced(runtime, id));
   const window = windowOf(runtime, id);
   const maxOutputTokens = Math.min(MAX_OUTPUT_TOKENS, Math.floor(window / 4));
   const [model, { tools, tokens }] = await Promise.all([
@@ -105,6 +107,7 @@ async function think(run: Run, steps: ModelMessage[]): Promise<ModelMessage> {
     contextUsed: inputTokens + outputTokens,
     contextMax: window,
   });
+  await charge?.(cost ?? 0);
   const message = responseMessages.find(({ role }) => role === "assistant") ?? {
     role: "assistant",
     content: "",

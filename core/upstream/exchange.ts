@@ -19,6 +19,8 @@ import { type ResultScanner, resultScanner } from "./result-scanner.ts";
 import { type Link, type Upstream, upstreamFailure } from "./upstream.ts";
 
 const COURTESY_MS = 3000;
+/** A proxy answers for a server that is gone with this or more, as Cloudflare does with 52x. */
+const BAD_GATEWAY = 502;
 const ENVELOPE_KEYS = new Set<string>([META.version, META.capabilities, META.clientInfo, META.logLevel]);
 
 export type Answer = Exclude<Reply, { prepared: string }>;
@@ -178,7 +180,7 @@ export async function answerOf(
       upstream,
       "upstream_rejected",
       `answered HTTP ${status}: ${excerpt(error?.message ?? text)}`,
-    );
+    ).with(status >= BAD_GATEWAY ? { server_down: true } : undefined);
   } finally {
     body.close();
   }

@@ -1,6 +1,6 @@
 import { Failure } from "../../failure.ts";
 import { digest } from "../../ids.ts";
-import { isObject } from "../../json.ts";
+import { sortedJson } from "../../json.ts";
 import { seal, unseal } from "../../vault/seal.ts";
 import type { RelayedCall } from "./call.ts";
 
@@ -18,16 +18,10 @@ export type RequestState =
 
 type Binding = Pick<RelayedCall, "context" | "server" | "request">;
 
-/** A client may write the same arguments in another order the second time. */
-function sorted(_key: string, value: unknown): unknown {
-  if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
-}
-
 function subjectOf({ context: { caller }, server, request: { params } }: Binding): string {
   const { name, uri, arguments: args = {} } = params;
   const parts = [caller.workspace.id, caller.id, server.registration.id, name, uri, args];
-  return `request ${digest(JSON.stringify(parts, sorted))}`;
+  return `request ${digest(sortedJson(parts))}`;
 }
 
 /** It opens only for the same caller, server, name and arguments, and only for an hour. */

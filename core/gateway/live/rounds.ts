@@ -16,6 +16,15 @@ export function needsInput(answer: Answer): answer is { result: JsonObject } {
   return "result" in answer && answer.result.resultType === "input_required";
 }
 
+/** Which round of a call a request is, by the state that the round before gave it. The first has none. */
+export function roundOf({ requestState, inputResponses }: JsonObject): string | undefined {
+  return requestState == null && inputResponses == null ? undefined : JSON.stringify(requestState ?? null);
+}
+
+export function nextRound(answer: Answer): string | undefined {
+  return needsInput(answer) ? roundOf({ ...answer.result, inputResponses: {} }) : undefined;
+}
+
 /** Puts a 2025 server's questions to a 2026 client. */
 export async function inputRequired(
   call: RelayedCall,

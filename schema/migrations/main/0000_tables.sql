@@ -291,6 +291,7 @@ CREATE TABLE `executions` (
 	`source_id` text,
 	`task_id` text,
 	`requester_id` text,
+	`key_id` text,
 	`conversation_id` text,
 	`lane` text NOT NULL,
 	`lane_width` integer NOT NULL,
@@ -408,6 +409,8 @@ CREATE TABLE `operator_items` (
 	`responded_by` text,
 	`responded_at` integer,
 	`acknowledged_at` integer,
+	`call_credential` text,
+	`call_digest` text,
 	`title` text NOT NULL,
 	`options` text,
 	`response` text,
@@ -420,6 +423,7 @@ CREATE TABLE `operator_items` (
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `operator_items_request` ON `operator_items` (`workspace_id`,`requester_id`,`request_id`);--> statement-breakpoint
+CREATE UNIQUE INDEX `operator_items_call` ON `operator_items` (`workspace_id`,`call_digest`);--> statement-breakpoint
 CREATE INDEX `operator_items_status` ON `operator_items` (`workspace_id`,`status`,`id`);--> statement-breakpoint
 CREATE INDEX `operator_items_agent` ON `operator_items` (`agent_id`,`status`);--> statement-breakpoint
 CREATE INDEX `operator_items_due` ON `operator_items` (`workspace_id`,`due_at`) WHERE due_at is not null;--> statement-breakpoint
@@ -484,6 +488,39 @@ CREATE TABLE `oauth_tokens` (
 --> statement-breakpoint
 CREATE INDEX `oauth_tokens_authorization` ON `oauth_tokens` (`authorization_id`);--> statement-breakpoint
 CREATE INDEX `oauth_tokens_expiry` ON `oauth_tokens` (`expires_at`);--> statement-breakpoint
+CREATE TABLE `limits` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`name` text NOT NULL,
+	`description` text,
+	`enabled` integer NOT NULL,
+	`tools` text NOT NULL,
+	`callers` text NOT NULL,
+	`per` text NOT NULL,
+	`period` text NOT NULL,
+	`max_calls` integer,
+	`max_cost_usd` real,
+	`call_cost_usd` real,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `limits_name` ON `limits` (`workspace_id`,`name`);--> statement-breakpoint
+CREATE TABLE `rules` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`name` text NOT NULL,
+	`description` text,
+	`enabled` integer NOT NULL,
+	`tools` text NOT NULL,
+	`callers` text NOT NULL,
+	`effect` text NOT NULL,
+	`condition` text,
+	`priority` integer NOT NULL,
+	`approval_minutes` integer NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `rules_name` ON `rules` (`workspace_id`,`name`);--> statement-breakpoint
 CREATE TABLE `entries` (
 	`server_id` text NOT NULL,
 	`holder` text NOT NULL,

@@ -1,0 +1,85 @@
+import { eq } from "drizzle-orm";
+import { z } from "zod";
+import { rules } from "../../../schema/policy.ts";
+import { commit } from "../../calls/commit.ts";
+import type { Context } from "../../calls/context.ts";
+import { DONE, done } from "../../calls/fields.ts";
+import { operation } from "../../calls/operation.ts";
+import { Failure } from "../../failure.ts";
+import type { Rule } from "../in-force.ts";
+import { saving } from "../save.ts";
+import { byPrecedence } from "./decide.ts";
+import { describeRule, ruleChange, ruleDefinition, ruleRemoval } from "./definition.ts";
+
+const byName = z.object({ name: z.string() });
+const { create, put } = saving("rule", rules, ruleChange);
+
+async function findRule({ store }: Context, { name }: { name: string }): Promise<Rule> {
+  const rule = await store.select(rules, eq(rules.name, name)).get();
+  if (!rule) throw new Failure("not_found", `There is no rule "${name}".`);
+  return rule;
+}
+
+export const listRules = operation({
+  name: "list_rules",
+  description: "List the rules on calls, in the order in which they are tried.",
+  access: "admin",
+  group: "read",
+  route: "GET /api/rules",
+  input: z.object({}),
+  output: z.object({ rules: z.array(ruleDefinition) }),
+  handler: async ({ store }) => ({ rules: (await store.select(rules)).sort(byPrecedence).map(describeRule) }),
+});
+
+export const getRule = operation({
+  name: "get_rule",
+  description: "Get a rule.",
+  access: "admin",
+  group: "read",
+  route: "GET /api/rules/:name",
+  input: byName,
+  output: ruleDefinition,
+  target: findRule,
+  handler: async (_context, _input, rule) => describeRule(rule),
+});
+
+export const createRule = operation({
+  name: "create_rule",
+  description: "Allow or deny calls, or make them wait for approval, by caller, tool and arguments.",
+  access: "admin",
+  group: "write",
+  route: "POST /api/rules",
+  creates: true,
+  input: ruleDefinition,
+  output: ruleDefinition,
+  handler: create,
+});
+
+export const putRule = operation({
+  name: "put_rule",
+  description: "Replace a rule whole, or make it. It is in force everywhere when this returns.",
+  access: "admin",
+  group: "write",
+  route: "PUT /api/rules/:name",
+  input: ruleDefinition,
+  output: ruleDefinition,
+  handler: put,
+});
+
+export const deleteRule = operation({
+  name: "delete_rule",
+  description: "Delete a rule.",
+  access: "admin",
+  group: "write",
+  route: "DELETE /api/rules/:name",
+  input: byName,
+  output: done,
+  target: findRule,
+  async handler(context, { name }, rule) {
+    const event = { action: "rule.deleted", target: name, details: describeRule(rule) };
+    await commit(context, { ...ruleRemoval(context.store, name), event });
+    return DONE;
+  },
+});
+
+export const ruleOperations = [listRules, getRule, createRule, putRule, deleteRule];
