@@ -85,7 +85,7 @@ export async function agentOverheads({ rounds, warmup, seconds, profile }: Optio
   const agent = `${agents[0]}`;
   const keepBusy = (duration: number) => drive([() => fanOut(agent)], duration);
   await keepBusy(warmup);
-  if (profile) return profileOf("agents", await patchbay.inspector(), () => keepBusy(rounds * seconds));
+  if (profile) return await profileOf("agents", await patchbay.inspector(), () => keepBusy(rounds * seconds));
 
   async function row(name: string, target: string, executions: number, measure: () => Promise<number>) {
     const figures: number[] = [];

@@ -12,8 +12,10 @@ export class Execution extends DurableObject<Env> implements ExecutionKeeper {
   readonly #ended = Promise.withResolvers<Row>();
   #driving = false;
   #woken = false;
+  #finished = false;
 
   async wake(id: string): Promise<void> {
+    if (this.#finished) return;
     const { storage } = this.ctx;
     storage.kv.put("id", id);
     await storage.setAlarm(Date.now() + WATCHDOG_MS);
@@ -34,6 +36,7 @@ export class Execution extends DurableObject<Env> implements ExecutionKeeper {
   }
 
   override async alarm(): Promise<void> {
+    if (this.#finished) return this.ctx.storage.deleteAll();
     const id = this.ctx.storage.kv.get<string>("id");
     if (id) await this.wake(id);
   }
@@ -58,8 +61,10 @@ export class Execution extends DurableObject<Env> implements ExecutionKeeper {
       do {
         this.#woken = false;
         standing = await drive(seat, id);
-      } while (this.#woken && standing !== "done");
-      await (typeof standing === "number" ? storage.setAlarm(standing) : storage.deleteAll());
+      } while (this.#woken && standing !== "finished");
+      // Emptying the storage is the costliest step of all, so it is left to the alarm, when nobody is waiting.
+      if (standing === "finished") this.#finished = true;
+      else await (standing === "idle" ? storage.deleteAll() : storage.setAlarm(standing));
     } catch (error) {
       console.warn(`Execution ${id} will be taken up again: ${toFailure(error).message}`);
     } finally {

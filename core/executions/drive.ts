@@ -123,10 +123,10 @@ async function finish(seat: Seat, store: Store, agent: Agent, execution: Executi
 }
 
 /**
- * Takes an execution as far as it can go: through its work, its end, and everything that follows from that. One that
- * is `waiting` for a slot will be woken. A number is the time at which to come back.
+ * Takes an execution as far as it can go: through its work, its end, and everything that follows from that. It is
+ * `idle` if it had already ended, or waits for a slot and will be woken. A number is the time at which to come back.
  */
-export async function drive(seat: Seat, id: string): Promise<"done" | "waiting" | number> {
+export async function drive(seat: Seat, id: string): Promise<"finished" | "idle" | number> {
   const { platform, hooks } = seat;
   const isThis = eq(executions.id, id);
   const found = await everyWorkspace(platform)
@@ -135,7 +135,7 @@ export async function drive(seat: Seat, id: string): Promise<"done" | "waiting" 
     .innerJoin(agents, eq(agents.id, executions.agentId))
     .where(isThis)
     .get();
-  if (!found) return "done";
+  if (!found) return "idle";
   const { agents: agent, executions: execution } = found;
   const store = workspaceStore(platform, agent.workspaceId);
 
@@ -143,16 +143,16 @@ export async function drive(seat: Seat, id: string): Promise<"done" | "waiting" 
     const { notBefore } = execution;
     if (notBefore && notBefore > Date.now()) return notBefore;
     if (notBefore) await wake(platform, await claim(store, agent.id));
-    return "waiting";
+    return "idle";
   }
   if (!execution.open) {
     seat.announce(execution);
-    return "done";
+    return "idle";
   }
 
   const { ended, next } = await finish(seat, store, agent, execution);
   seat.announce(ended);
   await Promise.all([wake(platform, next), ...hooks.followers.map((follow) => follow(platform, ended))]);
   await store.update(executions, isThis, { open: false });
-  return "done";
+  return "finished";
 }
