@@ -33,6 +33,7 @@ const prebundled = [
   "fast-check",
   "hono",
   "jose",
+  "jsonc-parser/lib/esm/main.js",
   "oauth4webapi",
   "yaml",
   "zod",

@@ -1,6 +1,7 @@
 import { program } from "commander";
 import { buildCommand } from "./bundle.ts";
 import { reportFailure } from "./failure.ts";
+import { importCommand } from "./remote/import.ts";
 import { serveCommand } from "./serve/command.ts";
 
 await program
@@ -8,5 +9,6 @@ await program
   .description("One /mcp URL in front of a team's MCP servers and agents")
   .addCommand(serveCommand)
   .addCommand(buildCommand)
+  .addCommand(importCommand)
   .parseAsync()
   .catch(reportFailure);

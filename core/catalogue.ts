@@ -23,6 +23,7 @@ import { fanOutOperations } from "./fan-out/operations.ts";
 import { fileOperations } from "./files/operations.ts";
 import { transferOperations } from "./files/transfer-operations.ts";
 import { listHeldTools } from "./gateway/held-tools.ts";
+import { importServers } from "./import/operation.ts";
 import { askOperations } from "./inbox/ask-operations.ts";
 import { notificationOperations } from "./inbox/notification-operations.ts";
 import { queueOperations } from "./inbox/queue-operations.ts";
@@ -66,6 +67,7 @@ export const operations: readonly Operation[] = [
   ...inspectionOperations,
   ...registrationOperations,
   editTool,
+  importServers,
   listHeldTools,
   ...connectionOperations,
   ...ruleOperations,

@@ -1,7 +1,7 @@
 import { integer, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 import { workspaceId } from "./access.ts";
 
-export const CREDENTIAL_TYPES = ["bearer", "basic", "header", "query"] as const;
+export const CREDENTIAL_TYPES = ["bearer", "basic", "header", "query", "template"] as const;
 
 export const credentials = sqliteTable(
   "credentials",
@@ -11,6 +11,8 @@ export const credentials = sqliteTable(
     name: text("name").notNull(),
     type: text("type", { enum: CREDENTIAL_TYPES }).notNull(),
     fieldNames: text("field_names", { mode: "json" }).$type<string[]>().notNull(),
+    /** The fields that have no value yet. Until all have one, the credential is never sent. */
+    unfilled: text("unfilled", { mode: "json" }).$type<string[]>().notNull().default([]),
     /** The fields, as a JWE that opens only for this row. */
     sealed: text("sealed").notNull(),
     /** The only origin that may receive the credential. Null until it is first attached. */

@@ -3,17 +3,18 @@ import { Failure } from "../core/failure.ts";
 
 const MEGABYTE = 1024 * 1024;
 
+export const overLimit = (megabytes: number): Failure =>
+  new Failure("too_large", `The request is over the limit of ${megabytes} MB.`);
+
 /** Reads a request's body, stopping at the limit whether or not its length was declared. */
 export async function readText(request: Request, maxMegabytes: number): Promise<string> {
   const limit = maxMegabytes * MEGABYTE;
-  const tooLarge = (): Failure =>
-    new Failure("too_large", `The request is over the limit of ${maxMegabytes} MB.`);
   const declared = request.headers.get("content-length");
-  if (Number(declared) > limit) throw tooLarge();
+  if (Number(declared) > limit) throw overLimit(maxMegabytes);
   if (declared !== null || !request.body) return request.text();
 
   const text = await readAtMost(request.body, limit);
-  if (text === undefined) throw tooLarge();
+  if (text === undefined) throw overLimit(maxMegabytes);
   return text;
 }
 

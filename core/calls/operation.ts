@@ -25,6 +25,8 @@ export interface Operation<
   tool?: true | "run";
   /** Whether REST takes as large a body as MCP does. */
   takesFiles?: true;
+  /** The field that REST fills with the whole body, a text file. The other fields then come in the query. */
+  body?: string;
   /** Unknown fields are refused: a misspelt `grants` must not make a key that holds everything. */
   input: Input;
   output: Output;

@@ -21,7 +21,7 @@ import { usingUpstream } from "./upstreams.ts";
 /** A sync waits longer than a probe, so that a server that is slow to wake still gets its tools listed. */
 const PATIENT_MS = 10_000;
 /** An invocation can wait on six connections. */
-const AT_ONCE = 6;
+export const AT_ONCE = 6;
 // A cron run has 10,000 subrequests, and the next is five minutes away. What it leaves out goes first next time.
 const MAX_SYNCS_PER_RUN = 600;
 const RUN_MS = 4 * 60_000;

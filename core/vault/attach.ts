@@ -29,6 +29,7 @@ const OWN_TEMPLATE: Record<Credential["type"], (fields: Fields) => string> = {
   basic: () => "Authorization: Basic {base64:username:password}",
   header: ({ name }) => `${name}: {value}`,
   query: () => "",
+  template: () => "",
 };
 
 function boundElsewhere(name: string, origin: string): string {
@@ -97,8 +98,15 @@ export async function attach(
   origin: string,
   template: string | null,
 ): Promise<Attachment> {
+  const { name, unfilled } = credential;
+  if (unfilled.length > 0) {
+    throw new Failure(
+      "credential_unusable",
+      `The credential "${name}" is still to be filled in (${unfilled.join(", ")}). An admin can do that in the console, or with PUT /api/credentials/${name}.`,
+    );
+  }
   if ((await boundOrigin(platform, credential, origin)) !== origin) {
-    throw new Failure("credential_unusable", boundElsewhere(credential.name, origin));
+    throw new Failure("credential_unusable", boundElsewhere(name, origin));
   }
   const fields = await unseal<Fields>(platform.settings, credential.id, credential.sealed);
   const query = credential.type === "query" ? { [String(fields.name)]: String(fields.value) } : {};

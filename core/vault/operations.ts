@@ -10,22 +10,25 @@ import { Failure, invalidField } from "../failure.ts";
 import { newId } from "../ids.ts";
 import { headerNameProblem } from "../upstream/headers.ts";
 import type { Credential } from "./attach.ts";
-import { seal } from "./seal.ts";
+import { seal, unseal } from "./seal.ts";
 
-const REQUIRED_FIELDS: Record<Credential["type"], string[]> = {
+export const REQUIRED_FIELDS: Record<Credential["type"], string[]> = {
   bearer: ["token"],
   basic: ["username", "password"],
   header: ["name", "value"],
   query: ["name", "value"],
+  template: [],
 };
 
 export const credentialName = z
   .string()
   .regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "Use up to 64 letters, digits, dots, hyphens or underscores");
 
+export const fieldName = z.string().regex(/^[\w-]{1,64}$/);
+
 export const credentialFields = z
   .record(
-    z.string().regex(/^[\w-]{1,64}$/),
+    fieldName,
     z
       .string()
       .trim()
@@ -41,6 +44,7 @@ const credentialView = z.object({
   name: z.string(),
   type: z.enum(CREDENTIAL_TYPES),
   field_names: z.array(z.string()),
+  unfilled: z.array(z.string()).describe("The fields that are still to be filled in"),
   origin: z.string().nullable().describe("The only origin that the credential is sent to"),
   created_at: timestamp,
   updated_at: timestamp,
@@ -51,6 +55,7 @@ function describe(credential: Omit<Credential, "workspaceId">): z.input<typeof c
     name: credential.name,
     type: credential.type,
     field_names: credential.fieldNames,
+    unfilled: credential.unfilled,
     origin: credential.origin,
     created_at: toTimestamp(credential.createdAt),
     updated_at: toTimestamp(credential.updatedAt),
@@ -62,16 +67,31 @@ async function sealFields(
   id: string,
   type: Credential["type"],
   values: Record<string, string>,
-): Promise<Pick<Credential, "type" | "fieldNames" | "sealed" | "updatedAt">> {
+  unfilled: string[] = [],
+): Promise<Pick<Credential, "type" | "fieldNames" | "unfilled" | "sealed" | "updatedAt">> {
   // Some services take the token as the user name, with an empty password.
-  const missing = REQUIRED_FIELDS[type].find((name) =>
-    name === "password" ? !(name in values) : !values[name],
-  );
+  const missing = REQUIRED_FIELDS[type]
+    .filter((name) => !unfilled.includes(name))
+    .find((name) => (name === "password" ? !(name in values) : !values[name]));
   if (missing) throw invalidField(`fields.${missing}`, `A ${type} credential needs it`);
-  const problem = type === "header" && headerNameProblem(values.name ?? "");
+  const problem = type === "header" && values.name && headerNameProblem(values.name);
   if (problem) throw invalidField("fields.name", problem);
   const sealed = await seal(platform.settings, id, values);
-  return { type, fieldNames: Object.keys(values), sealed, updatedAt: Date.now() };
+  const fieldNames = [...new Set([...Object.keys(values), ...unfilled])];
+  return { type, fieldNames, unfilled, sealed, updatedAt: Date.now() };
+}
+
+/** The fields of an unfinished credential once `given` completes them. What it has is kept unless it `moves`. */
+async function completed(
+  { platform }: Context,
+  { id, type, sealed, unfilled }: Credential,
+  given: Record<string, string>,
+  moves: boolean,
+): Promise<Record<string, string>> {
+  const empty = unfilled.find((name) => !given[name] && !(type === "basic" && name === "password"));
+  if (empty) throw invalidField(`fields.${empty}`, "Required");
+  if (unfilled.length === 0 || moves) return given;
+  return { ...(await unseal<Record<string, string>>(platform.settings, id, sealed)), ...given };
 }
 
 const notFound = (name: string): Failure => new Failure("not_found", `There is no credential "${name}".`);
@@ -89,9 +109,18 @@ export const createCredential = operation({
   group: "write",
   route: "POST /api/credentials",
   creates: true,
-  input: z.object({ name: credentialName, type: z.enum(CREDENTIAL_TYPES), fields: credentialFields }),
+  input: z.object({
+    name: credentialName,
+    type: z.enum(CREDENTIAL_TYPES),
+    fields: credentialFields,
+    unfilled: z
+      .array(fieldName)
+      .max(16)
+      .optional()
+      .describe("Fields to fill in later. Until then it is never sent"),
+  }),
   output: credentialView,
-  async handler(context, { name, type, fields }) {
+  async handler(context, { name, type, fields, unfilled }) {
     const { store } = context;
     const id = newId();
     const row = {
@@ -99,7 +128,7 @@ export const createCredential = operation({
       name,
       origin: null,
       createdAt: Date.now(),
-      ...(await sealFields(context, id, type, fields)),
+      ...(await sealFields(context, id, type, fields, unfilled)),
     };
     const taken = invalidField("name", `A credential "${name}" exists. Replace it with PUT.`, "conflict");
     await commit(context, {
@@ -157,9 +186,11 @@ export const replaceCredential = operation({
     const { store } = context;
     const { id, name } = credential;
     const origin = input.origin ? new URL(input.origin).origin : credential.origin;
+    const moves = credential.origin !== null && origin !== credential.origin;
+    const fields = await completed(context, credential, input.fields, moves);
     const values = {
       origin,
-      ...(await sealFields(context, id, input.type ?? credential.type, input.fields)),
+      ...(await sealFields(context, id, input.type ?? credential.type, fields)),
     };
     await commit(context, {
       guards: [store.has(credentials, eq(credentials.id, id), notFound(name))],

@@ -22,7 +22,8 @@ function describe(operation: Operation): JsonObject {
   const { parameters: inPath, hasBody, path } = routeOf(operation);
   const input = inputSchemaOf(operation);
   const required = (input.required ?? []) as string[];
-  const fields = Object.entries(asObject(input.properties));
+  const { [operation.body ?? ""]: file, ...others } = asObject(input.properties);
+  const fields = Object.entries(others);
   const inBody = hasBody ? fields.filter(([name]) => !inPath.includes(name)) : [];
   const body = {
     ...input,
@@ -42,7 +43,8 @@ function describe(operation: Operation): JsonObject {
         required: inPath.includes(name) || required.includes(name),
         schema,
       })),
-    requestBody: inBody.length > 0 ? { required: body.required.length > 0, content: json(body) } : undefined,
+    ...(inBody.length > 0 && { requestBody: { required: body.required.length > 0, content: json(body) } }),
+    ...(operation.body && { requestBody: { required: true, content: { "text/plain": { schema: file } } } }),
     responses: {
       [operation.creates ? 201 : 200]: {
         description: "Done",

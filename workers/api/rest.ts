@@ -1,13 +1,16 @@
 import { Hono } from "hono";
+import { bytesAtMost } from "../../core/bounded.ts";
 import { openContext } from "../../core/calls/context.ts";
 import type { Operation } from "../../core/calls/operation.ts";
 import { perform } from "../../core/calls/perform.ts";
 import { Failure } from "../../core/failure.ts";
 import { learnPublicUrl } from "../../core/instance/address.ts";
 import { isObject, type JsonObject } from "../../core/json.ts";
+import { decodeFile } from "../../core/text-file.ts";
+import { MEGABYTE } from "../../core/upstream/body.ts";
 import { admit } from "../admission.ts";
 import type { App } from "../bindings.ts";
-import { readText } from "../http.ts";
+import { overLimit, readText } from "../http.ts";
 import { fromText, routeOf } from "./route.ts";
 
 const MAX_BODY_MEGABYTES = 1;
@@ -27,6 +30,12 @@ async function readJsonBody(request: Request, { takesFiles }: Operation): Promis
   return body;
 }
 
+async function readFileBody(request: Request): Promise<string> {
+  const bytes = await bytesAtMost(request.body, MAX_BODY_MEGABYTES * MEGABYTE);
+  if (!bytes) throw overLimit(MAX_BODY_MEGABYTES);
+  return decodeFile(bytes);
+}
+
 /** A route for every operation. */
 export function restApi(operations: readonly Operation[]): Hono<App> {
   const api = new Hono<App>();
@@ -37,6 +46,7 @@ export function restApi(operations: readonly Operation[]): Hono<App> {
     api.on(method, path, async ({ env, req }) => {
       const arrived = await admit(env.platform, req.raw, new URL(req.url));
       const given = hasBody ? await readJsonBody(req.raw, operation) : fromText(operation, req.query());
+      if (operation.body) given[operation.body] = await readFileBody(req.raw);
       // The body may have been slow to arrive, and the lease may have run out meanwhile.
       const context = await openContext(arrived);
       await learnPublicUrl(context);

@@ -10,10 +10,10 @@ export interface RestRoute {
   hasBody: boolean;
 }
 
-export function routeOf({ route }: Operation): RestRoute {
+export function routeOf({ route, body }: Operation): RestRoute {
   const [method = "", path = ""] = route.split(" ");
   const parameters = path.split("/").flatMap((part) => (part.startsWith(":") ? part.slice(1) : []));
-  return { method, path, parameters, hasBody: method !== "GET" && method !== "DELETE" };
+  return { method, path, parameters, hasBody: !body && method !== "GET" && method !== "DELETE" };
 }
 
 const inputSchemas = new WeakMap<Operation, JsonObject>();

@@ -807,6 +807,7 @@ CREATE TABLE `credentials` (
 	`name` text NOT NULL,
 	`type` text NOT NULL,
 	`field_names` text NOT NULL,
+	`unfilled` text DEFAULT '[]' NOT NULL,
 	`sealed` text NOT NULL,
 	`origin` text,
 	`created_at` integer NOT NULL,

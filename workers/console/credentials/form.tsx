@@ -56,19 +56,20 @@ export const newCredential: View = ({ req }) => {
 };
 
 export const replacementForm: View = async (visit) => {
-  const { name, type, field_names, origin } = await ask(visit, getCredential, visit.req.param());
+  const { name, type, field_names, unfilled, origin } = await ask(visit, getCredential, visit.req.param());
+  const [verb, names] = unfilled.length > 0 ? ["Fill in", unfilled] : ["Replace", field_names];
   return (
-    <Page title={`Replace ${name}`} lead="The next call uses the new secret." parent={parent} narrow>
+    <Page title={`${verb} ${name}`} lead="The next call uses the new secret." parent={parent} narrow>
       <Card>
         <Form action={path`/credentials/${name}`}>
-          <SecretFields type={type} names={field_names} />
+          <SecretFields type={type} names={names} />
           <Field
             name="origin"
             label="Sent only to"
             value={origin}
             hint="Change this to move the credential to another origin."
           />
-          <Submit label="Replace" cancel="/credentials" />
+          <Submit label={verb} cancel="/credentials" />
         </Form>
       </Card>
     </Page>

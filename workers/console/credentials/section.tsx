@@ -6,7 +6,7 @@ import {
   replaceCredential,
 } from "../../../core/vault/operations.ts";
 import { show, submitTo, type View } from "../handlers.ts";
-import { Empty } from "../ui/feedback.tsx";
+import { Badge, Empty } from "../ui/feedback.tsx";
 import { When } from "../ui/figures.tsx";
 import { Confirm } from "../ui/form.tsx";
 import { AddLink } from "../ui/links.tsx";
@@ -16,7 +16,15 @@ import { ask, type Console, type Output, path, type Section } from "../visit.ts"
 import { newCredential, replacementForm, TYPES } from "./form.tsx";
 
 const COLUMNS: Column<Output<typeof listCredentials>["credentials"][number]>[] = [
-  { label: "Credential", cell: ({ name }) => <strong>{name}</strong> },
+  {
+    label: "Credential",
+    cell: ({ name, unfilled }) => (
+      <div class="row">
+        <strong>{name}</strong>
+        {unfilled.length > 0 && <Badge tone="warn">To fill in</Badge>}
+      </div>
+    ),
+  },
   { label: "Type", cell: ({ type }) => TYPES[type]?.label ?? type },
   {
     label: "Sent only to",

@@ -41,7 +41,14 @@ export const serverList: View = async (visit) => {
     cursor: visit.req.query("cursor"),
   });
   const active = servers.filter(({ enabled, health }) => enabled && health === "up").length;
-  const add = <AddLink href="/servers/_new" label="Add server" />;
+  const add = (
+    <div class="row">
+      <a class="button" href="/servers/_import">
+        Import
+      </a>
+      <AddLink href="/servers/_new" label="Add server" />
+    </div>
+  );
   return (
     <Page
       title="Servers"

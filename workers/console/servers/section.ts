@@ -15,6 +15,7 @@ import { authenticationOf } from "./authentication.tsx";
 import { serverDetail } from "./detail.tsx";
 import { newServer, serverForm } from "./form.tsx";
 import { checkServers } from "./health.tsx";
+import { importForm, runImport } from "./import.tsx";
 import { serverList } from "./list.tsx";
 import { saveTool, toolForm } from "./tool-form.tsx";
 
@@ -71,6 +72,8 @@ export const servers: Section = {
     .get("/", show(serverList))
     .get("/_new", show(newServer))
     .post("/_new", add)
+    .get("/_import", show(importForm))
+    .post("/_import", runImport)
     .post("/_check", check(0))
     .post("/_watch", check(WATCH_MS))
     .get("/:name", show(serverDetail))
