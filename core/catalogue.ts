@@ -10,6 +10,7 @@ import { callOperations } from "./audit/call-operations.ts";
 import { listAudit } from "./audit/log-operation.ts";
 import { statisticsOperations } from "./audit/statistics-operations.ts";
 import type { Duty } from "./autonomy/duty.ts";
+import { autonomyOperations } from "./autonomy/operations.ts";
 import type { Operation } from "./calls/operation.ts";
 import { connectionOperations } from "./connections/operations.ts";
 import { deliveryDuty } from "./events/deliver.ts";
@@ -88,6 +89,7 @@ export const operations: readonly Operation[] = [
   ...systemOperations,
   ...chatOperations,
   ...executionOperations,
+  ...autonomyOperations,
   ...scheduleOperations,
   ...scheduleHistoryOperations,
   ...reminderOperations,

@@ -22,8 +22,9 @@ export class Clock extends DurableObject<Env> implements ClockKeeper {
       console.warn(`Work that is due will be taken up again: ${toFailure(error).message}`);
       return Date.now() + AFTER_FAILURE_MS;
     });
-    // A wake during the tick may be for a row that it did not see, and has set the alarm already.
-    if (next !== null && !this.#woken) await this.ctx.storage.setAlarm(next);
+    // A wake during the tick may be for a row that it did not see.
+    const at = this.#woken ? Date.now() : next;
+    if (at !== null) await this.ctx.storage.setAlarm(at);
   }
 
   async #tick(): Promise<number | null> {

@@ -43,9 +43,10 @@ function textIn({ content }: ModelMessage): string {
 function modelFailure(error: unknown): Failure {
   const cause = RetryError.isInstance(error) ? error.lastError : error;
   if (cause instanceof Failure) return cause;
-  const status = APICallError.isInstance(cause) ? ` (HTTP ${cause.statusCode})` : "";
+  const code = APICallError.isInstance(cause) ? cause.statusCode : undefined;
+  const status = code ? ` (HTTP ${code})` : "";
   return new Failure(
-    "model_failed",
+    code === 429 ? "rate_limited" : "model_failed",
     `The model's API failed${status}: ${excerpt(cause instanceof Error ? cause.message : String(cause))}`,
   );
 }

@@ -10,6 +10,7 @@ import { setUp } from "./connect/set-up-page.tsx";
 import { credentials } from "./credentials/section.tsx";
 import { errorPage } from "./error-page.tsx";
 import { executions } from "./executions/section.tsx";
+import { inbox } from "./inbox/section.tsx";
 import { keys } from "./keys/section.tsx";
 import { overview } from "./overview/section.tsx";
 import { ownFormsOnly } from "./render.tsx";
@@ -29,6 +30,7 @@ const SECTIONS: Section[] = [
   agents,
   executions,
   skills,
+  inbox,
   setUp,
   accounts,
   people,

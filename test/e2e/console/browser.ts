@@ -89,3 +89,23 @@ export async function violations(page: Page): Promise<string[]> {
     nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
   );
 }
+
+export const DESKTOP = { width: 1280, height: 800 };
+export const PHONE = { width: 375, height: 720 };
+
+/** Checks a page in light on a desktop and in dark on a phone. With SCREENSHOTS naming a folder, it saves both. */
+export async function inspect(window: Page, path: string, state: string, status = 200) {
+  expect.soft((await window.goto(path)).status(), path).toBe(status);
+  for (const [colorScheme, viewport] of [
+    ["dark", PHONE],
+    ["light", DESKTOP],
+  ] as const) {
+    await window.emulateMedia({ colorScheme });
+    await window.setViewportSize(viewport);
+    expect.soft(await violations(window), `${path} in ${colorScheme}`).toEqual([]);
+    expect.soft(await window.evaluate(() => document.documentElement.scrollWidth), path).toBe(viewport.width);
+    const name = `${state}${path.replace(/\W/g, "-")}-${colorScheme}.png`;
+    if (process.env.SCREENSHOTS)
+      await window.screenshot({ path: `${process.env.SCREENSHOTS}/${name}`, fullPage: true });
+  }
+}

@@ -5,11 +5,19 @@ import { serve } from "../../support/http/serve.ts";
 import { auditedCalls } from "../../support/make.ts";
 import { atEnd } from "../support/cleanup.ts";
 import { type Patchbay, startPatchbay } from "../support/patchbay.ts";
-import { adminWindow, fill, mainText, openWindow, press, signInByCode, violations } from "./browser.ts";
+import {
+  adminWindow,
+  DESKTOP,
+  fill,
+  inspect,
+  mainText,
+  openWindow,
+  PHONE,
+  press,
+  signInByCode,
+} from "./browser.ts";
 import { addServer, furnish } from "./team.ts";
 
-const DESKTOP = { width: 1280, height: 800 };
-const PHONE = { width: 375, height: 720 };
 const TOUR_MS = 400_000;
 
 let patchbay: Patchbay;
@@ -22,23 +30,6 @@ beforeAll(async () => {
 
 const navigation = (window: Page) =>
   window.locator("#navigation div a").evaluateAll((links) => links.map((link) => link.getAttribute("href")));
-
-/** Checks a page in light on a desktop and in dark on a phone. With SCREENSHOTS naming a folder, it saves both. */
-async function inspect(window: Page, path: string, state: string, status = 200) {
-  expect.soft((await window.goto(path)).status(), path).toBe(status);
-  for (const [colorScheme, viewport] of [
-    ["dark", PHONE],
-    ["light", DESKTOP],
-  ] as const) {
-    await window.emulateMedia({ colorScheme });
-    await window.setViewportSize(viewport);
-    expect.soft(await violations(window), `${path} in ${colorScheme}`).toEqual([]);
-    expect.soft(await window.evaluate(() => document.documentElement.scrollWidth), path).toBe(viewport.width);
-    const name = `${state}${path.replace(/\W/g, "-")}-${colorScheme}.png`;
-    if (process.env.SCREENSHOTS)
-      await window.screenshot({ path: `${process.env.SCREENSHOTS}/${name}`, fullPage: true });
-  }
-}
 
 test("every page of a new deployment is accessible and fits a phone", { timeout: TOUR_MS }, async () => {
   expect(await mainText(page)).toContain("0 of 4 done");

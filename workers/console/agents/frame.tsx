@@ -11,6 +11,7 @@ const TABS: { label: string; path: string; managed?: true }[] = [
   { label: "Overview", path: "" },
   { label: "Chat", path: "/chat" },
   { label: "Executions", path: "/executions" },
+  { label: "Schedules", path: "/schedules", managed: true },
   { label: "Skills", path: "/skills" },
   { label: "Files", path: "/files", managed: true },
   { label: "Tags", path: "/tags", managed: true },

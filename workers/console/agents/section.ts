@@ -3,6 +3,7 @@ import { agentExecutions } from "../executions/agent-tab.tsx";
 import { chat } from "../executions/chat.tsx";
 import { fanOut } from "../executions/fan-out.tsx";
 import { show } from "../handlers.ts";
+import { schedules } from "../schedules/tab.tsx";
 import type { Console, Section } from "../visit.ts";
 import { files } from "./files.tsx";
 import { AGENTS } from "./frame.tsx";
@@ -26,6 +27,7 @@ export const agents: Section = {
     .route("/:agent_name/executions", agentExecutions)
     .route("/:agent_name/fan-outs/:fan_out_id", fanOut)
     .route("/:agent_name/grants", grants)
+    .route("/:agent_name/schedules", schedules)
     .route("/:agent_name/skills", skills)
     .route("/:agent_name/files", files)
     .route("/:agent_name/tags", tags)

@@ -16,6 +16,9 @@ export const loopPath = (id: string): string => EXECUTIONS.path + path`/loops/${
 
 const TONES: Record<string, Tone> = {
   success: "good",
+  validated: "good",
+  failed_validation: "bad",
+  pending_retry: "warn",
   completed: "good",
   healthy: "good",
   running: "info",
