@@ -54,7 +54,9 @@ export async function profile(name: string, scenario: Scenario, options: Options
   const patchbay = await startPatchbay(await setStage(stack, scenario), { inspect: true });
   const calls = await openCalls(patchbay, scenario, options.connections);
   await drive(calls, options.warmup);
-  return await profileOf(name, await patchbay.inspector(), () => drive(calls, options.rounds * options.seconds));
+  return await profileOf(name, await patchbay.inspector(), () =>
+    drive(calls, options.rounds * options.seconds),
+  );
 }
 
 export async function profileOf(name: string, inspector: URL, work: () => Promise<unknown>): Promise<Table> {

@@ -5,7 +5,10 @@ import { keyOperations } from "./access/key-operations.ts";
 import { userOperations } from "./access/user-operations.ts";
 import { workspaceOperations } from "./access/workspace-operations.ts";
 import { defaultModelOperations } from "./agents/default-model-operations.ts";
+import { agentKeyOperations } from "./agents/key-operations.ts";
 import { agentOperations } from "./agents/operations.ts";
+import { permissionOperations } from "./agents/permission-operations.ts";
+import { shareOperations } from "./agents/share-operations.ts";
 import { callOperations } from "./audit/call-operations.ts";
 import { listAudit } from "./audit/log-operation.ts";
 import { statisticsOperations } from "./audit/statistics-operations.ts";
@@ -13,6 +16,8 @@ import type { Duty } from "./autonomy/duty.ts";
 import { autonomyOperations } from "./autonomy/operations.ts";
 import type { Operation } from "./calls/operation.ts";
 import { connectionOperations } from "./connections/operations.ts";
+import { connectorOperations } from "./connector/operations.ts";
+import { connectorTools } from "./connector/tools.ts";
 import { deliveryDuty } from "./events/deliver.ts";
 import { announceTask } from "./events/emit.ts";
 import { eventOperations } from "./events/operations.ts";
@@ -20,6 +25,7 @@ import { chatOperations } from "./executions/chat-operations.ts";
 import { historyOperations } from "./executions/history-operations.ts";
 import { executionOperations } from "./executions/operations.ts";
 import type { RunHooks } from "./executions/run.ts";
+import { exposureOperations } from "./exposure/operations.ts";
 import { fanOutOperations } from "./fan-out/operations.ts";
 import { fileOperations } from "./files/operations.ts";
 import { transferOperations } from "./files/transfer-operations.ts";
@@ -30,6 +36,9 @@ import { notificationOperations } from "./inbox/notification-operations.ts";
 import { queueOperations } from "./inbox/queue-operations.ts";
 import { inboxDuty, wakeAgent } from "./inbox/react.ts";
 import { instanceOperations } from "./instance/operations.ts";
+import { lifecycleOperations } from "./lifecycle/operations.ts";
+import { recoveryOperations } from "./lifecycle/recovery-operations.ts";
+import { systemAgentOperations } from "./lifecycle/system-agent.ts";
 import { advanceLoop } from "./loops/advance.ts";
 import { loopOperations } from "./loops/operations.ts";
 import { monitoringOperations } from "./monitoring/operations.ts";
@@ -78,6 +87,15 @@ export const operations: readonly Operation[] = [
   listAudit,
   ...instanceOperations,
   ...agentOperations,
+  ...lifecycleOperations,
+  ...recoveryOperations,
+  ...systemAgentOperations,
+  ...agentKeyOperations,
+  ...permissionOperations,
+  ...shareOperations,
+  ...exposureOperations,
+  ...connectorOperations,
+  ...connectorTools,
   ...defaultModelOperations,
   ...fileOperations,
   ...transferOperations,

@@ -8,6 +8,16 @@ const STATUS = {
   access_denied: 403,
   /** The call has not run, and waits in the operator queue. */
   approval_required: 403,
+  // Those of the connector and of keyless sign-in, which clients know by these names.
+  agent_not_available: 403,
+  no_agents_available: 403,
+  playbook_not_exposed: 403,
+  agent_required: 400,
+  login_required: 401,
+  no_pending_login: 400,
+  invalid_code: 400,
+  too_many_attempts: 429,
+
   not_found: 404,
   /** A tool, prompt or resource that does not exist, or that the caller may not see. */
   unknown_name: 404,

@@ -5,6 +5,7 @@ import type { CallStart, Verdict } from "./calls/record.ts";
 import type { Gate } from "./calls/road.ts";
 import type { Switchboard } from "./calls/switchboard.ts";
 import type { ExecutionKeeper } from "./executions/run.ts";
+import type { LoginSession } from "./keyless/session.ts";
 import type { Mail } from "./mail/send.ts";
 import type { TokenKeeper } from "./oauth-client/tokens.ts";
 import type { Meter } from "./policy/limits/meter.ts";
@@ -28,12 +29,15 @@ export interface Platform extends Storage {
   /** The policy of the caller's workspace, under the lease. It has no gate if there is nothing to enforce. */
   policy(context: Context): Promise<{ gate?: Gate }>;
   meter(workspaceId: string): Meter;
+  /** The tools that a workspace's agents add to those, by the agents' ids. */
+  exposedTools(workspaceId: string): Promise<ReadonlyMap<string, Operation>>;
   execution(id: string): ExecutionKeeper;
   /** The Workers AI binding, where the deployment has one. */
   ai?: Ai;
   /** The R2 bucket for blobs, where the deployment has one. */
   bucket?: R2Bucket;
   login(name: string): LoginKeeper;
+  loginSession(name: string): LoginSession;
   /** Cloudflare's `send_email` binding, where the deployment has one. */
   email?: { send(mail: Mail & { from: string }): Promise<unknown> };
   tokenKeeper(connectionId: string): TokenKeeper;

@@ -1,5 +1,6 @@
-import { identityOf, inWorkspace, type TokenKind } from "../core/access/identify.ts";
+import { identityOf, inWorkspace } from "../core/access/identify.ts";
 import { KEYS } from "../core/access/recognise-key.ts";
+import { AGENT_KEYS, KEY_PREFIXES } from "../core/agents/keys.ts";
 import { type Context, type Identity, openContext } from "../core/calls/context.ts";
 import { RUN_KEY_PREFIX, RUN_KEYS } from "../core/executions/run-key.ts";
 import { Failure } from "../core/failure.ts";
@@ -10,7 +11,12 @@ import { isLocal, listSetting, type Settings } from "../core/settings.ts";
 
 const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])$/;
 const BEARER = /^Bearer +(\S+)$/i;
-const ACCESS_PREFIX = prefixOf("access");
+/** A token that starts in none of these ways is a person's key. */
+const TOKEN_KINDS = [
+  { prefix: prefixOf("access"), kind: ACCESS_TOKENS },
+  { prefix: RUN_KEY_PREFIX, kind: RUN_KEYS },
+  ...Object.values(KEY_PREFIXES).map((prefix) => ({ prefix, kind: AGENT_KEYS })),
+];
 const MAX_CLIENT_LENGTH = 100;
 
 /** Stops DNS rebinding. A deployment needs no list, since Cloudflare sends it only requests for its own names. */
@@ -37,14 +43,10 @@ export function checkOrigin(settings: Settings, url: URL, origin: string | null)
   );
 }
 
-function kindOf(token: string): TokenKind {
-  if (token.startsWith(ACCESS_PREFIX)) return ACCESS_TOKENS;
-  return token.startsWith(RUN_KEY_PREFIX) ? RUN_KEYS : KEYS;
-}
-
 /** An OAuth token is good at its audience alone, and an `ops` key for the REST API alone. */
 function bearerIdentity(platform: Platform, token: string, { pathname }: URL): Identity {
-  const identity = identityOf(platform, token, kindOf(token));
+  const kind = TOKEN_KINDS.find(({ prefix }) => token.startsWith(prefix))?.kind ?? KEYS;
+  const identity = identityOf(platform, token, kind);
   return async (freshness) => {
     const caller = await identity(freshness);
     const { audience, readOnly } = caller;

@@ -12,6 +12,7 @@ import { errorPage } from "./console/error-page.tsx";
 import { consoleRoutes } from "./console/routes.ts";
 import { signIn } from "./console/sign-in/routes.tsx";
 import { failureResponse } from "./http.ts";
+import { keyless } from "./keyless/endpoint.ts";
 import { consent } from "./oauth/consent.tsx";
 import { oauthEndpoints } from "./oauth/endpoints.ts";
 
@@ -24,6 +25,7 @@ app.get("/health", async ({ env, json }) => {
 });
 app.get("/openapi.json", () => Response.json(openApiDocument(operations)));
 app.route("/", restApi(operations));
+app.route("/", keyless);
 app.route("/", assets);
 app.route("/", consoleRoutes);
 app.route("/", connectRoutes);

@@ -4,6 +4,7 @@ import { purgeSettled } from "../core/autonomy/purge.ts";
 import { sweepBlobs } from "../core/blobs/release.ts";
 import { duties } from "../core/catalogue.ts";
 import { trimExecutions, wakeOverdue } from "../core/executions/control.ts";
+import { purgeAgents } from "../core/lifecycle/purge.ts";
 import { trimLoops } from "../core/loops/advance.ts";
 import { probeActiveAgents } from "../core/monitoring/probe.ts";
 import { purgeOAuth } from "../core/oauth/purge.ts";
@@ -23,6 +24,7 @@ const JOBS = [
   syncEverything,
   purgeSessions,
   purgeOAuth,
+  purgeAgents,
 ];
 
 /** Runs every five minutes. A job that fails does not stop the others, but it does fail the run. */

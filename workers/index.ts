@@ -11,6 +11,7 @@ export { Clock } from "../durable-objects/clock.ts";
 export { Database } from "../durable-objects/database.ts";
 export { Execution } from "../durable-objects/execution.ts";
 export { Login } from "../durable-objects/login.ts";
+export { LoginSession } from "../durable-objects/login-session.ts";
 export { Meter } from "../durable-objects/meter.ts";
 export { Switchboard } from "../durable-objects/switchboard.ts";
 export { TokenKeeper } from "../durable-objects/token-keeper.ts";

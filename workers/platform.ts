@@ -12,6 +12,7 @@ import type { AuditSpool } from "../durable-objects/audit-spool.ts";
 import type { Clock } from "../durable-objects/clock.ts";
 import type { Database } from "../durable-objects/database.ts";
 import type { Login } from "../durable-objects/login.ts";
+import type { LoginSession } from "../durable-objects/login-session.ts";
 import type { Meter } from "../durable-objects/meter.ts";
 
 export interface Env {
@@ -24,6 +25,7 @@ export interface Env {
   EXECUTION: DurableObjectNamespace;
   LOGIN: DurableObjectNamespace<Login>;
   METER: DurableObjectNamespace<Meter>;
+  LOGIN_SESSION: DurableObjectNamespace<LoginSession>;
   TOKEN_KEEPER: DurableObjectNamespace;
   SWITCHBOARD: DurableObjectNamespace;
   UPSTREAM_SESSION: DurableObjectNamespace;
@@ -52,10 +54,12 @@ export function openPlatform(env: Env, invocation: Pick<ExecutionContext, "waitU
     clock: (workspaceId) => env.CLOCK.getByName(workspaceId),
     policy: policyOf,
     meter: (workspaceId) => env.METER.getByName(workspaceId),
+    exposedTools: async (id) => (await import("../core/exposure/tools.ts")).exposedTools(platform, id),
     execution: (id) => env.EXECUTION.getByName(id) as unknown as ExecutionKeeper,
     ai: env.AI,
     bucket: env.BLOBS,
     login: (name) => env.LOGIN.getByName(name),
+    loginSession: (name) => env.LOGIN_SESSION.getByName(name),
     email: env.EMAIL,
     tokenKeeper: (id) => env.TOKEN_KEEPER.getByName(id) as unknown as TokenKeeper,
     switchboard: (name) => env.SWITCHBOARD.getByName(name) as unknown as Switchboard,

@@ -13,6 +13,8 @@ export const agentView = z.object({
   status: z.enum(["running", "stopped"]),
   system: z.boolean(),
   autonomy: z.boolean(),
+  mcp_exposed: z.boolean(),
+  ephemeral: z.object({ expires_at: timestamp, max_executions: z.int().nullable() }).optional(),
   owner_id: z.string().nullable(),
   managed: z.boolean().describe("Whether the caller may change it"),
   max_parallel: z.int(),
@@ -34,6 +36,10 @@ export async function agentDescriber(context: Context): Promise<(agent: Agent) =
     const managed = runs(caller, agent);
     return {
       ...{ id, name, description, status, system, autonomy, managed },
+      mcp_exposed: agent.mcpExposed,
+      ...(agent.expiresAt !== null && {
+        ephemeral: { expires_at: toTimestamp(agent.expiresAt), max_executions: agent.maxExecutions },
+      }),
       owner_id: agent.ownerId,
       max_parallel: agent.maxParallel,
       timeout_seconds: agent.timeoutSeconds,

@@ -4,13 +4,14 @@ import { agentPermissions, agents } from "../../schema/agents.ts";
 import { commit } from "../calls/commit.ts";
 import { nextCursor, pageOf, paging } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
-import { Failure, invalidField } from "../failure.ts";
+import { Failure } from "../failure.ts";
 import { newId } from "../ids.ts";
-import { type Agent, named } from "./agent.ts";
+import { type Agent, nameIsFree } from "./agent.ts";
+import { creationExtras, ephemeralColumns, grantsForTools } from "./creation.ts";
 import { agentDescriber, agentView } from "./describe.ts";
 import { byName, managedAgent, usableAgent, usableBy } from "./reach.ts";
 import { adoptRuntime, runtimeOf } from "./runtime-settings.ts";
-import { agentName, agentSettings, columnsOf } from "./settings.ts";
+import { agentName, agentSettings, columnsOf, oneAgent } from "./settings.ts";
 import { wakeClock } from "./wake-clock.ts";
 
 export const createAgent = operation({
@@ -26,14 +27,15 @@ export const createAgent = operation({
     ...agentSettings.shape,
     custom_instructions: agentSettings.shape.instructions.describe("The same as `instructions`"),
     mcp_servers: agentSettings.shape.grants.describe("The same as `grants`"),
+    ...creationExtras,
   }),
   output: agentView,
-  async handler(context, { name, custom_instructions, mcp_servers = [], ...settings }) {
+  async handler(context, { name, custom_instructions, mcp_servers = [], tools, ephemeral, ...settings }) {
     const { store, caller } = context;
     const { runtime = null } = settings;
     await runtimeOf(store, { name, runtime });
     const instructions = [settings.instructions, custom_instructions].filter(Boolean).join("\n\n");
-    const grants = [...(settings.grants ?? []), ...mcp_servers];
+    const grants = [...(settings.grants ?? []), ...mcp_servers, ...(await grantsForTools(context, tools))];
     const columns = await columnsOf(context, { ...settings, grants });
     const id = newId();
     const parentId = caller.agent?.id;
@@ -46,17 +48,17 @@ export const createAgent = operation({
       instructions,
       parentId,
       ownerId: caller.user.id,
+      ...(ephemeral && ephemeralColumns(name, ephemeral)),
     };
     const use = adoptRuntime(context, runtime);
-    const taken = invalidField("name", `An agent '${name}' already exists.`, "conflict");
     const [[agent]] = await commit(context, {
-      guards: [store.lacks(agents, named(name), taken), ...use.guards],
+      guards: [nameIsFree(store, row.name, "name"), ...use.guards],
       writes: [
         store.insert(agents, { ...row, createdAt: Date.now() }).returning(),
         ...(parentId ? [store.insert(agentPermissions, { agentId: parentId, targetId: id })] : []),
         ...use.writes,
       ],
-      event: { action: "agent.created", target: name, details: { grants, by_agent: caller.agent?.name } },
+      event: { action: "agent.created", target: row.name, details: { grants, by_agent: caller.agent?.name } },
     });
     return (await agentDescriber(context))(agent as Agent);
   },
@@ -102,7 +104,7 @@ export const setAgentSettings = operation({
   access: "member",
   group: "write",
   route: "PUT /api/agents/:agent_name/settings",
-  input: z.object({ agent_name: z.string(), ...agentSettings.shape }),
+  input: oneAgent.extend(agentSettings.shape),
   output: agentView,
   target: managedAgent,
   async handler(context, { agent_name, ...settings }, agent) {
@@ -113,7 +115,9 @@ export const setAgentSettings = operation({
     const [[saved = agent]] = await commit(context, {
       guards: use.guards,
       writes: [update.returning(), ...use.writes],
-      ...(settings.grants && { outdates: "access", revokes: true }),
+      // The description is also that of its exposed tool.
+      ...(agent.mcpExposed && { outdates: "directory" }),
+      ...(settings.grants && { outdates: "both", revokes: true }),
       event: { action: "agent.edited", target: agent_name, details: { changed, grants: settings.grants } },
     });
     if (saved.autonomy && !agent.autonomy) await wakeClock(context.platform, agent.workspaceId);

@@ -1,5 +1,5 @@
 // Who may do what to which agent. Operations name one of these rules as their `target`.
-import { eq, or, type SQL, sql } from "drizzle-orm";
+import { and, eq, or, type SQL, sql } from "drizzle-orm";
 import { users } from "../../schema/access.ts";
 import { agentPermissions, agentShares, agents } from "../../schema/agents.ts";
 import { type Caller, ranksAtLeast } from "../calls/caller.ts";
@@ -18,16 +18,49 @@ export const byName =
 
 const denied = (reason: string): Failure => new Failure("access_denied", reason);
 
-/** The condition on `agents` for those that the caller may use. */
-export function usableBy({ agent, user, role }: Caller): SQL | undefined {
-  if (agent ? agent.system : ranksAtLeast(role, "admin")) return living();
-  if (agent) {
-    const permitted = sql`select ${agentPermissions.targetId} from ${agentPermissions} where ${agentPermissions.agentId} = ${agent.id}`;
-    return living(or(eq(agents.id, agent.id), sql`${agents.id} in (${permitted})`));
-  }
-  const email = sql`select ${users.email} from ${users} where ${users.id} = ${user.id}`;
-  const shared = sql`select ${agentShares.agentId} from ${agentShares} where ${agentShares.email} = (${email})`;
-  return living(or(eq(agents.ownerId, user.id), sql`${agents.id} in (${shared})`));
+/** The condition on `agents` for those that an agent has permission to call. */
+export function permittedTo(agentId: string): SQL {
+  return sql`${agents.id} in (select ${agentPermissions.targetId} from ${agentPermissions} where ${agentPermissions.agentId} = ${agentId})`;
+}
+
+export function sharedWith(email: string | SQL): SQL {
+  return sql`${agents.id} in (select ${agentShares.agentId} from ${agentShares} where ${agentShares.email} = ${email})`;
+}
+
+function ownedByOrSharedWith(userId: string): SQL | undefined {
+  const email = sql`(select ${users.email} from ${users} where ${users.id} = ${userId})`;
+  return or(eq(agents.ownerId, userId), sharedWith(email));
+}
+
+/** The condition on `agents` for those that a person other than the caller may use. */
+export function withinReachOf(userId: string): SQL | undefined {
+  const isAdmin = sql`exists (select 1 from ${users} where ${users.id} = ${userId} and ${users.role} != 'member')`;
+  return or(isAdmin, ownedByOrSharedWith(userId));
+}
+
+const ofAnAdmin = ({ agent, role }: Caller): boolean => agent?.ownerIsAdmin ?? ranksAtLeast(role, "admin");
+
+/** The condition on `agents` for those that the caller may use. A permission counts as far as the owner reaches. */
+export function usableBy(caller: Caller): SQL | undefined {
+  const { agent, user } = caller;
+  const personal = ofAnAdmin(caller) ? undefined : ownedByOrSharedWith(user.id);
+  if (!agent || agent.system) return living(personal);
+  return living(or(eq(agents.id, agent.id), and(permittedTo(agent.id), personal)));
+}
+
+/** An agent, with the addresses that it is shared with and the agents that have permission to call it. */
+export interface Audience {
+  agent: Agent;
+  emails: ReadonlySet<string>;
+  agentIds: ReadonlySet<string>;
+}
+
+/** What `usableBy` would find, without the database, for listing tools. A member's name is their address. */
+export function isAmong(caller: Caller, audience: Audience): boolean {
+  const { agent, user } = caller;
+  const personal = ofAnAdmin(caller) || audience.agent.ownerId === user.id || audience.emails.has(user.name);
+  if (!agent || agent.system) return personal;
+  return audience.agent.id === agent.id || (audience.agentIds.has(agent.id) && personal);
 }
 
 /** Whether the caller is in charge of the agent: its owner, an admin, the agent that made it, or the system agent. */

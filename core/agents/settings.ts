@@ -4,10 +4,13 @@ import type { Context } from "../calls/context.ts";
 import { prose } from "../calls/fields.ts";
 import { invalidField } from "../failure.ts";
 import { readServers } from "../registry/servers.ts";
-import type { Agent } from "./agent.ts";
+import { type Agent, SYSTEM_AGENT } from "./agent.ts";
 import { modelRuntime } from "./runtime-settings.ts";
 
 export const MAX_TIMEOUT_SECONDS = 7200;
+export const MAX_NAME_LENGTH = 64;
+
+export const oneAgent = z.object({ agent_name: z.string() });
 
 export const agentName = z
   .string()
@@ -17,7 +20,8 @@ export const agentName = z
       .replace(/[^a-z0-9_.]+/g, "-")
       .replace(/^[_.-]+|-+$/g, ""),
   )
-  .pipe(z.string().min(1, "Needs a letter or a digit").max(64))
+  .pipe(z.string().min(1, "Needs a letter or a digit").max(MAX_NAME_LENGTH))
+  .refine((name) => name !== SYSTEM_AGENT, "This name is kept for the system agent")
   .describe("It is lower-cased, and anything but a-z, 0-9, dots and underscores becomes a hyphen");
 
 export const agentSettings = z

@@ -20,7 +20,9 @@ export interface Caller {
   /** An `ops` key reads the REST API, changes nothing and calls no tool. */
   readOnly?: boolean;
   /** Set when an agent calls. `user` is then its owner, whose rights it does not have. */
-  agent?: { id: string; name: string; system: boolean };
+  agent?: { id: string; name: string; system: boolean; ownerIsAdmin: boolean };
+  /** Set for a connector key or a keyless sign-in, which has the connector's tools for this one agent. */
+  connector?: { agentId: string | null };
   /** The execution that the agent calls from, and how many agents' runs led to it. */
   run?: { id: string; depth: number; conversationId: string | null };
   role: Role;

@@ -14,7 +14,7 @@ export interface Change<Writes extends readonly Query[]> {
   guards?: Guard[];
   writes: Writes;
   /** Which of the things that isolates cache the change outdates. */
-  outdates?: "access" | "directory";
+  outdates?: "access" | "directory" | "both";
   /** Whether it outdates them in every workspace, as a change to an instance server does. */
   everywhere?: boolean;
   /** Whether it can take access away. It then returns only once no isolate can still act on the old state. */
@@ -31,10 +31,9 @@ export interface AdminEvent {
 /** Who makes a change. Signing in makes some before there is a request of that caller's. */
 export type Author = Pick<Context, "platform" | "caller" | "store">;
 
-const MOVES = {
-  access: { accessVersion: sql`${workspaces.accessVersion} + 1` },
-  directory: { directoryVersion: sql`${workspaces.directoryVersion} + 1` },
-};
+const access = { accessVersion: sql`${workspaces.accessVersion} + 1` };
+const directory = { directoryVersion: sql`${workspaces.directoryVersion} + 1` };
+const MOVES = { access, directory, both: { ...access, ...directory } };
 
 /** Applies a change that nobody asked for, such as the result of a sync. */
 export async function applyChange<const Writes extends readonly Query[]>(

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { Caller } from "./caller.ts";
 import type { Context } from "./context.ts";
 
 export type Route = `${"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} /api/${string}`;
@@ -13,8 +14,10 @@ export interface Operation<
 > {
   name: string;
   description: string;
-  /** The least that a caller must be. */
-  access: "member" | "admin" | "instance-admin";
+  /** The least that a caller must be. A `connector` operation is for those callers alone, who have no others. */
+  access: "connector" | "member" | "admin" | "instance-admin";
+  /** Narrows that further, for a tool that belongs to one agent. Others do not see it. */
+  admits?(caller: Caller): boolean;
   /** `read`, `write`, or a named group, whose tools are granted one by one only. */
   group: "read" | "write" | (string & {});
   /** Parameters in the path, written `:name`, are fields of the input. */

@@ -8,6 +8,13 @@ import { travel } from "./road.ts";
 
 /** Why this caller may not use the operation at all, whatever its target. */
 export function reasonToRefuse(caller: Caller, operation: Operation): string | undefined {
+  if (caller.connector && operation.access !== "connector") {
+    return "A connector key has only list_playbooks, run_playbook and ask.";
+  }
+  if (!caller.connector && operation.access === "connector") {
+    return "This takes an agent's connector key. With yours, use chat_with_agent.";
+  }
+  if (operation.admits?.(caller) === false) return "This tool's agent is not accessible.";
   if (operation.tool ? !holdsTool(caller, PATCHBAY.id, operation) : caller.toolsOnly) {
     return "This key holds only the tools that it was granted. Use a key that was made without grants.";
   }
@@ -43,7 +50,10 @@ export async function runOperation(
   return operation.handler(context, input, await operation.target?.(context, input));
 }
 
-const judgeOutput = (output: unknown): Verdict => ({ outcome: "success", summary: JSON.stringify(output) });
+export const judgeOutput = (output: unknown): Verdict => ({
+  outcome: "success",
+  summary: JSON.stringify(output),
+});
 
 /** Calls an operation by the road. REST and the console come through here. */
 export function perform<Input extends z.ZodObject, Output extends z.ZodType, Target>(

@@ -2,7 +2,7 @@ import { and, eq, getTableColumns, sql } from "drizzle-orm";
 import type { Grant } from "../../schema/access.ts";
 import { agents } from "../../schema/agents.ts";
 import { executions } from "../../schema/executions.ts";
-import { type Agent, living, withoutOwner } from "../agents/agent.ts";
+import { type Agent, living, withinBudget, withoutOwner } from "../agents/agent.ts";
 import { checkModel } from "../agents/runtime-settings.ts";
 import type { Context } from "../calls/context.ts";
 import { Failure, invalidField } from "../failure.ts";
@@ -133,7 +133,7 @@ export async function accept(
       ...(alongside.referring ?? []),
       claim(store, agent.id),
     ],
-    [...(alongside.guards ?? []), isRunning, hasRoom],
+    [...(alongside.guards ?? []), isRunning, hasRoom, ...withinBudget(agent, rows.length)],
   );
   // Awaited, so that by the time anyone holds a receipt an alarm stands behind it.
   await wake(platform, [

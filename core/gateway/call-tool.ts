@@ -43,7 +43,11 @@ function mirroredOf(tool: Tool): MirroredParam[] {
   return params;
 }
 
-export function textResult(request: McpRequest, value: unknown, isError?: true): Answer {
+export function textResult(
+  request: Pick<McpRequest, "modern" | "method">,
+  value: unknown,
+  isError?: true,
+): Answer {
   const text = typeof value === "string" ? value : JSON.stringify(value);
   return ownResult(request, { content: [{ type: "text", text }], isError });
 }

@@ -26,12 +26,16 @@ function profileOf(info: unknown, declared: unknown): ClientProfile {
   return { name: label.slice(0, MAX_NAME_LENGTH).toWellFormed() || null, capabilities };
 }
 
+export function handshakeProfile({ params }: RpcRequest): ClientProfile {
+  return profileOf(params.clientInfo, params.capabilities);
+}
+
 /**
  * A 2025 client says what it is only once, in `initialize`. The session id carries that, so that no isolate has to
  * remember it. It is no credential: each request is authenticated by itself.
  */
-export function newSessionId({ params }: RpcRequest): string {
-  const profile = profileOf(params.clientInfo, params.capabilities);
+export function newSessionId(request: RpcRequest): string {
+  const profile = handshakeProfile(request);
   return `${crypto.randomUUID()}.${Buffer.from(JSON.stringify(profile)).toString("base64url")}`;
 }
 

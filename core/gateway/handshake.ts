@@ -48,9 +48,12 @@ const introduce = perRights((view) => {
   return { capabilities: capabilitiesOf(view, held), instructions: instructionsOf(view, held) };
 });
 
+export const agreedVersion = ({ protocolVersion }: JsonObject): string =>
+  LEGACY.find((version) => version === protocolVersion) ?? LATEST_LEGACY;
+
 export const initialize: Method = async (context, { endpoint, params }) => ({
   result: {
-    protocolVersion: LEGACY.find((version) => version === params.protocolVersion) ?? LATEST_LEGACY,
+    protocolVersion: agreedVersion(params),
     serverInfo: IMPLEMENTATION,
     ...introduce(await viewOf(context, endpoint)),
   },

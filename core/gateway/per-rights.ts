@@ -1,9 +1,16 @@
 import QuickLRU from "quick-lru";
+import { PATCHBAY } from "../calls/caller.ts";
 import type { Directory } from "../registry/directory.ts";
 import type { View } from "./visibility.ts";
 
 /** Values are kept for so many distinct grant sets that they could hold about this many entries between them. */
 const KEPT_ENTRIES = 20_000;
+
+/** The tools of single agents that are there for this caller. Callers with the same grants can differ in them. */
+function admitting({ directory, caller }: View): string[] {
+  const own = directory.sources.get(PATCHBAY.name)?.tools.values() ?? [];
+  return [...own].filter(({ operation }) => operation?.admits?.(caller)).map(({ name }) => name);
+}
 
 /** Makes `build` run once for all callers with the same rights, for as long as their directory stands. */
 export function perRights<Value, Variant extends (string | boolean)[]>(
@@ -26,6 +33,8 @@ export function perRights<Value, Variant extends (string | boolean)[]>(
       caller.readOnly,
       Boolean(caller.run),
       caller.layers,
+      Boolean(caller.connector),
+      admitting(view),
     ]);
     const value = kept.get(key) ?? build(view, ...variant);
     kept.set(key, value);

@@ -16,7 +16,11 @@ const mcpUrlView = z.object({
   auto_detected: z.string(),
 });
 
-async function describeMcpUrl({ platform, store, origin }: Context): Promise<z.input<typeof mcpUrlView>> {
+export async function describeMcpUrl({
+  platform,
+  store,
+  origin,
+}: Context): Promise<z.input<typeof mcpUrlView>> {
   const override = (await store.select(preferences, isMcpUrl).get())?.value ?? null;
   const detected = `${await publicUrl(platform, origin)}/mcp`;
   return { url: override ?? detected, override, auto_detected: detected };

@@ -52,19 +52,26 @@ const loads = coalescer<Directory>();
 /** For a directory that has personal servers: what it becomes for each person, by their id. */
 const personalised = new WeakMap<Directory, QuickLRU<string, Directory>>();
 
+export function toolDefinition({
+  name,
+  description,
+  group,
+  input,
+  creates,
+}: Pick<Operation, "name" | "description" | "group" | "input" | "creates">): JsonObject {
+  return {
+    name,
+    description,
+    inputSchema: input.toJSONSchema({ io: "input" }),
+    annotations: { readOnlyHint: group === "read", destructiveHint: group !== "read" && !creates },
+  };
+}
+
 function builtInSource(operations: readonly Operation[]): Source {
   const source: Source = { ...PATCHBAY, entries: [], tools: new Map() };
   for (const operation of operations.filter(({ tool }) => tool)) {
-    const { name, description, group, input } = operation;
-    const definition = (): JsonObject => ({
-      name,
-      description,
-      inputSchema: input.toJSONSchema({ io: "input" }),
-      annotations: {
-        readOnlyHint: group === "read",
-        destructiveHint: group !== "read" && !operation.creates,
-      },
-    });
+    const { name, group } = operation;
+    const definition = (): JsonObject => toolDefinition(operation);
     source.tools.set(name, { source, name, publishedName: name, group, operation, definition });
   }
   return source;
@@ -126,7 +133,11 @@ function awaitsSync({ registration, credential, connection, holder, listing }: S
 }
 
 async function loadDirectory(platform: Platform, workspaceId: string, version: number): Promise<Directory> {
-  const [all, operations] = await Promise.all([readServers(platform, workspaceId), platform.operations()]);
+  const [all, operations, exposed] = await Promise.all([
+    readServers(platform, workspaceId),
+    platform.operations(),
+    platform.exposedTools(workspaceId),
+  ]);
   const enabled = all.filter(({ registration }) => registration.enabled);
 
   const previous = directories.get(workspaceId);
@@ -146,7 +157,7 @@ async function loadDirectory(platform: Platform, workspaceId: string, version: n
     enabled.filter((server) => !keptEntries(server)),
   );
   const sources = [
-    builtInSource(operations),
+    builtInSource([...operations, ...exposed.values()]),
     ...enabled.map((server) => upstreamSource(server, read.get(server) ?? keptEntries(server) ?? [])),
   ];
 

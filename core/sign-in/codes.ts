@@ -1,6 +1,7 @@
 import { createHmac, randomInt } from "node:crypto";
 import { authorOf } from "../access/person.ts";
 import { emailAddress } from "../access/users.ts";
+import type { Caller } from "../calls/caller.ts";
 import { commit } from "../calls/commit.ts";
 import { Failure, invalidField } from "../failure.ts";
 import { digest } from "../ids.ts";
@@ -21,7 +22,11 @@ export interface CodeRequest {
   email: string;
   /** Completes "Enter this code to ...". A code is good for its own purpose only. */
   purpose: string;
+  /** Who the address is in the workspaces that know it. By default those are the ones that have it as a member. */
+  knownTo?: (platform: Platform, email: string) => Promise<Caller[]>;
 }
+
+const asMember = (platform: Platform, email: string) => membershipsOf(platform, { email });
 
 const keeperOf = (platform: Platform, email: string) => platform.login(digest(`codes for ${email}`));
 
@@ -36,11 +41,14 @@ function checkOffered(platform: Platform): void {
   if (!canSendMail(platform)) throw new Failure("unavailable", NO_MAIL);
 }
 
-async function issueCode(platform: Platform, email: string, purpose: string): Promise<void> {
+async function issueCode(
+  platform: Platform,
+  { email, purpose, knownTo = asMember }: CodeRequest,
+): Promise<void> {
   const code = String(randomInt(1_000_000)).padStart(6, "0");
   // A stranger's address gets a code too, which is never sent, so that checking one takes the same course for all.
   if (!(await keeperOf(platform, email).issue(digestOf(platform, purpose, code), CODES))) return;
-  if ((await membershipsOf(platform, { email })).length === 0) return;
+  if ((await knownTo(platform, email)).length === 0) return;
   if (!(await withinLimit(platform, "all codes", ALL_MAIL))) throw new Error("too many have been asked for");
   await sendMail(platform, {
     to: email,
@@ -50,24 +58,24 @@ async function issueCode(platform: Platform, email: string, purpose: string): Pr
 }
 
 /** Mails a code if the address is known. All of that happens behind the reply, which so tells nothing about it. */
-export function requestCode(platform: Platform, { email, purpose }: CodeRequest): void {
+export function requestCode(platform: Platform, request: CodeRequest): void {
   checkOffered(platform);
-  const { data: address } = emailAddress.safeParse(email);
+  const { data: address } = emailAddress.safeParse(request.email);
   if (!address) return;
-  const issued = issueCode(platform, address, purpose);
+  const issued = issueCode(platform, { ...request, email: address });
   platform.defer(issued.catch(({ message }) => console.warn(`A sign-in code was not sent: ${message}`)));
 }
 
-async function recordFailure(platform: Platform, email: string): Promise<void> {
+async function recordFailure(platform: Platform, email: string, knownTo = asMember): Promise<void> {
   const event = { action: "login_failed", target: email, details: { method: "email" } };
-  for (const caller of await membershipsOf(platform, { email }))
+  for (const caller of await knownTo(platform, email))
     await commit(authorOf(platform, caller), { writes: [], event });
 }
 
 /** Spends a code and returns the address that it proves. Wrong, expired and unknown all fail alike. */
 export async function verifyCode(
   platform: Platform,
-  { email, purpose, code }: CodeRequest & { code: string },
+  { email, purpose, knownTo, code }: CodeRequest & { code: string },
 ): Promise<string> {
   checkOffered(platform);
   const wrong = invalidField("code", "This code is wrong or has expired. Check it, or ask for a new one.");
@@ -78,6 +86,6 @@ export async function verifyCode(
   if (outcome === "accepted") return address;
   if (outcome === "locked")
     throw new Failure("rate_limited", "Too many wrong codes were entered. Try again in 15 minutes.");
-  platform.defer(recordFailure(platform, address));
+  platform.defer(recordFailure(platform, address, knownTo));
   throw wrong;
 }

@@ -8,3 +8,7 @@ export function isOffered(settings: Settings, method: Proof["method"]): boolean 
   if (method === "email") return settings.OIDC_ONLY !== "true";
   return method === "admin-key" || settings.OIDC_ISSUER !== undefined;
 }
+
+export function offersKeyless(settings: Settings): boolean {
+  return settings.MCP_INLINE_AUTH_ENABLED === "true";
+}

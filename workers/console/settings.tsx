@@ -2,6 +2,7 @@ import { Hono } from "hono";
 import { reasonToRefuse } from "../../core/calls/perform.ts";
 import { Failure } from "../../core/failure.ts";
 import { clearMcpUrl, getMcpUrl, setMcpUrl } from "../../core/instance/operations.ts";
+import { AgentDefaults, agentDefaultRoutes } from "./agents/workspace-settings.tsx";
 import { show, submitTo, type View } from "./handlers.ts";
 import { Field } from "./ui/fields.tsx";
 import { Form, Submit } from "./ui/form.tsx";
@@ -36,6 +37,7 @@ const settingsPage: View = async (visit) => {
           </Submit>
         </Form>
       </Card>
+      <AgentDefaults />
       <Card title="REST API" lead="Servers, people, keys and the audit can also be managed with a key.">
         <p>
           The routes are in the <a href="/openapi.json">OpenAPI document</a>. Mail, single sign-on and the
@@ -56,6 +58,7 @@ export const settings: Section = {
   needs: setMcpUrl,
   routes: new Hono<Console>()
     .get("/", show(settingsPage))
+    .route("/", agentDefaultRoutes(settingsPage))
     .post("/mcp-url", submitTo(setMcpUrl, settingsPage, saved))
     .post("/mcp-url/clear", submitTo(clearMcpUrl, settingsPage, saved)),
 };

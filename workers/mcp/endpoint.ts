@@ -6,26 +6,17 @@ import { listenInSession } from "../../core/gateway/live/subscriptions.ts";
 import { serve } from "../../core/gateway/methods.ts";
 import type { ClientProfile, Endpoint } from "../../core/gateway/request.ts";
 import { sourcesAt } from "../../core/gateway/visibility.ts";
-import { parseJson } from "../../core/json.ts";
 import type { Platform } from "../../core/platform.ts";
 import { type RpcRequest, readEnvelope } from "../../core/protocol/envelope.ts";
-import {
-  type Channel,
-  type ErrorReply,
-  type Reply,
-  type RequestId,
-  RPC,
-  rpcError,
-} from "../../core/protocol/rpc.ts";
+import { type Channel, type Reply, RPC, rpcError } from "../../core/protocol/rpc.ts";
 import { directoryOf } from "../../core/registry/directory.ts";
 import { admit } from "../admission.ts";
-import { readText } from "../http.ts";
+import { accepted, acceptsEvents, readMessage, refuse, UNKNOWN_SESSION } from "./message.ts";
 import { narrowByUrl, wantsSearch } from "./query.ts";
 import { type Asker, jsonResponse, respond, serialise } from "./respond.ts";
 
 const MAX_REQUEST_MEGABYTES = 8;
 const MAX_BATCH = 20;
-const UNKNOWN_SESSION = rpcError(RPC.invalidRequest, "Unknown session. Initialize again.", 404);
 const CALLS = new Set<unknown>(["tools/call", "prompts/get", "resources/read", "completion/complete"]);
 
 /** One POST, with all that its messages have in common. */
@@ -35,12 +26,6 @@ interface Post {
   headers: Headers;
   session: ClientProfile | undefined;
 }
-
-const refuse = (id: RequestId | null, reply: ErrorReply): Response =>
-  jsonResponse(serialise(id, reply), reply.status);
-const acceptsEvents = (headers: Headers): boolean =>
-  headers.get("accept")?.includes("text/event-stream") ?? false;
-const accepted = (): Response => new Response(null, { status: 202 });
 
 function serveRequest(
   { context, endpoint, headers, session }: Post,
@@ -133,7 +118,7 @@ export async function handleMcp(
   const { workspace, server = null } = path.groups ?? {};
   const admitted = await admit(platform, request, url, workspace);
   const arrived = url.search ? await narrowByUrl(admitted, url) : admitted;
-  const endpoint = { server, search: url.search !== "" && wantsSearch(url) };
+  const endpoint = { server, search: url.search !== "" && wantsSearch(url) && !arrived.caller.connector };
   const { headers } = request;
   const sessionId = headers.get("mcp-session-id");
   if (request.method === "GET" && sessionId !== null && acceptsEvents(headers))
@@ -144,17 +129,8 @@ export async function handleMcp(
     });
   }
 
-  let message: unknown;
-  try {
-    message = parseJson(await readText(request, MAX_REQUEST_MEGABYTES));
-  } catch (error) {
-    if (error instanceof Failure)
-      return refuse(null, rpcError(RPC.invalidRequest, error.message, error.status));
-    const problem =
-      error instanceof SyntaxError ? `is not valid JSON: ${error.message}` : "is nested too deeply.";
-    return refuse(null, rpcError(RPC.parseError, `The body ${problem}`, 400));
-  }
-
+  const message = await readMessage(request, MAX_REQUEST_MEGABYTES);
+  if (message instanceof Response) return message;
   const context = await enter(arrived, endpoint, message);
   const post = {
     context,

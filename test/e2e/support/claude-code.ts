@@ -5,7 +5,8 @@ import { ROOT, run } from "./command.ts";
 
 interface ToolUse {
   name: string;
-  input: object;
+  /** A function is asked when the turn comes, for what only an earlier call brings about. */
+  input: object | (() => Promise<object>);
 }
 
 /** One streamed Messages API reply, which uses a tool or else ends the turn. */
@@ -43,13 +44,14 @@ function modelReply(use: ToolUse | undefined): Response {
 export async function claudeCode() {
   let script: ToolUse[] = [];
   let seen = { tools: [] as string[], results: [] as { content: unknown; is_error?: boolean }[] };
-  const model = await serve((_request, { url, body }) => {
+  const model = await serve(async (_request, { url, body }) => {
     if (url.pathname !== "/v1/messages") return new Response(null, { status: 404 });
     const { tools, messages } = JSON.parse(body);
     if (!tools?.length) return modelReply(undefined);
     const results = messages.flatMap(({ content }) => content).filter(({ type }) => type === "tool_result");
     seen = { tools: tools.map(({ name }) => name), results };
-    return modelReply(script[results.length]);
+    const use = script[results.length];
+    return modelReply(typeof use?.input === "function" ? { ...use, input: await use.input() } : use);
   });
   atEnd(model.stop);
 

@@ -1,5 +1,6 @@
 import type { Child, PropsWithChildren } from "hono/jsx";
 import { getAgent } from "../../../core/agents/operations.ts";
+import { Failure } from "../../../core/failure.ts";
 import { Badge } from "../ui/feedback.tsx";
 import { Page } from "../ui/page.tsx";
 import { ask, type Output, path, useVisit, type Visit } from "../visit.ts";
@@ -16,6 +17,9 @@ const TABS: { label: string; path: string; managed?: true }[] = [
   { label: "Files", path: "/files", managed: true },
   { label: "Tags", path: "/tags", managed: true },
   { label: "Grants", path: "/grants", managed: true },
+  { label: "Permissions", path: "/permissions", managed: true },
+  { label: "Sharing", path: "/sharing", managed: true },
+  { label: "Connector", path: "/connector", managed: true },
   { label: "Settings", path: "/settings", managed: true },
 ];
 
@@ -26,6 +30,13 @@ export const homeOf = (name: string): string => path`/agents/${name}`;
 /** The agent that the path names as `:agent_name`. */
 export function visitedAgent(visit: Visit): Promise<Agent> {
   return ask(visit, getAgent, { name: visit.req.param("agent_name") });
+}
+
+/** The same, for a tab that is nothing but a form for those who manage it. */
+export async function managedAgentOf(visit: Visit): Promise<Agent> {
+  const agent = await visitedAgent(visit);
+  if (agent.managed) return agent;
+  throw new Failure("access_denied", `Only the owner of ${agent.name} or an admin may change it.`);
 }
 
 /** Where a tab's form leads once it is saved. */
@@ -41,6 +52,7 @@ export function AgentStatus({ agent }: { agent: Agent }) {
     <span class="row">
       {agent.status === "running" ? <Badge tone="good">Running</Badge> : <Badge>Stopped</Badge>}
       {agent.system && <Badge tone="info">System</Badge>}
+      {agent.ephemeral && <Badge tone="info">Ephemeral</Badge>}
       {agent.owner_id === null && <Badge tone="warn">No owner</Badge>}
     </span>
   );

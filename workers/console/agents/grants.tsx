@@ -5,10 +5,10 @@ import { goTo, show, submit, type View } from "../handlers.ts";
 import { Form, Submit } from "../ui/form.tsx";
 import { Card } from "../ui/page.tsx";
 import { ask, type Console } from "../visit.ts";
-import { AgentPage, homeOf, visitedAgent } from "./frame.tsx";
+import { AgentPage, homeOf, managedAgentOf } from "./frame.tsx";
 
 const page: View = async (visit) => {
-  const agent = await visitedAgent(visit);
+  const agent = await managedAgentOf(visit);
   return (
     <AgentPage agent={agent}>
       <Card

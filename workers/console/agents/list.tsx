@@ -31,7 +31,14 @@ export const agentList: View = async (visit) => {
     <Page
       title="Agents"
       lead="Each works with the tools that it is granted, for those who may use it."
-      actions={agents.length > 0 && add}
+      actions={
+        <>
+          <a class="button quiet" href="/agents/_deleted">
+            Deleted agents
+          </a>
+          {agents.length > 0 && add}
+        </>
+      }
     >
       <Table
         rows={agents}

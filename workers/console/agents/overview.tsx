@@ -5,12 +5,13 @@ import { When } from "../ui/figures.tsx";
 import { Card } from "../ui/page.tsx";
 import { Facts } from "../ui/table.tsx";
 import { AgentPage, visitedAgent } from "./frame.tsx";
+import { StartOrStop } from "./lifecycle.tsx";
 
 export const overview: View = async (visit) => {
   const agent = await visitedAgent(visit);
   const { name, runtime, grants, instructions } = agent;
   return (
-    <AgentPage agent={agent}>
+    <AgentPage agent={agent} actions={agent.managed && <StartOrStop agent={agent} />}>
       <Card>
         <Facts
           facts={{
@@ -19,6 +20,7 @@ export const overview: View = async (visit) => {
             "Executions at once": agent.max_parallel,
             Autonomy: agent.autonomy ? "On" : "Off",
             Created: <When at={agent.created} />,
+            Ends: agent.ephemeral && <When at={agent.ephemeral.expires_at} />,
           }}
         />
       </Card>

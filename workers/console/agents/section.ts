@@ -1,19 +1,31 @@
 import { Hono } from "hono";
+import { startAgent, stopAgent } from "../../../core/lifecycle/operations.ts";
+import { recoverAgent } from "../../../core/lifecycle/recovery-operations.ts";
 import { agentExecutions } from "../executions/agent-tab.tsx";
 import { chat } from "../executions/chat.tsx";
 import { fanOut } from "../executions/fan-out.tsx";
-import { show } from "../handlers.ts";
+import { goTo, show, submit, submitTo } from "../handlers.ts";
 import { schedules } from "../schedules/tab.tsx";
-import type { Console, Section } from "../visit.ts";
+import { ask, type Console, type Section } from "../visit.ts";
+import { connector } from "./connector.tsx";
+import { deletedList } from "./deleted.tsx";
 import { files } from "./files.tsx";
-import { AGENTS } from "./frame.tsx";
+import { AGENTS, homeOf } from "./frame.tsx";
 import { grants } from "./grants.tsx";
 import { agentList } from "./list.tsx";
 import { agentForm, makeAgent } from "./new-agent.tsx";
 import { overview } from "./overview.tsx";
+import { permissions } from "./permissions.tsx";
 import { settings } from "./settings.tsx";
+import { sharing } from "./sharing.tsx";
 import { skills } from "./skills.tsx";
 import { tags } from "./tags.tsx";
+
+const setStatus = (operation: typeof startAgent) =>
+  submit(overview, async (visit) => {
+    const name = visit.req.param("agent_name") ?? "";
+    return goTo(visit, homeOf(name), await ask(visit, operation, { name }));
+  });
 
 export const agents: Section = {
   ...AGENTS,
@@ -22,10 +34,20 @@ export const agents: Section = {
     .get("/", show(agentList))
     .get("/_new", show(agentForm))
     .post("/_new", makeAgent)
+    .get("/_deleted", show(deletedList))
+    .post(
+      "/_deleted/:agent_id/recover",
+      submitTo(recoverAgent, deletedList, ({ name }) => [homeOf(name), `Recovered ${name}.`]),
+    )
     .get("/:agent_name", show(overview))
     .route("/:agent_name/chat", chat)
     .route("/:agent_name/executions", agentExecutions)
     .route("/:agent_name/fan-outs/:fan_out_id", fanOut)
+    .post("/:agent_name/start", setStatus(startAgent))
+    .post("/:agent_name/stop", setStatus(stopAgent))
+    .route("/:agent_name/permissions", permissions)
+    .route("/:agent_name/sharing", sharing)
+    .route("/:agent_name/connector", connector)
     .route("/:agent_name/grants", grants)
     .route("/:agent_name/schedules", schedules)
     .route("/:agent_name/skills", skills)

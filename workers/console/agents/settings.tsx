@@ -1,12 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { Hono } from "hono";
 import { setAgentSettings } from "../../../core/agents/operations.ts";
-import { goTo, inputOf, show, submit, type View } from "../handlers.ts";
+import { deleteAgent, renameAgent, setAgentOwner } from "../../../core/lifecycle/operations.ts";
+import { goTo, inputOf, show, submit, submitTo, type View } from "../handlers.ts";
 import { Checkbox, Field, TextArea } from "../ui/fields.tsx";
 import { Form, Submit } from "../ui/form.tsx";
 import { Card } from "../ui/page.tsx";
 import { ask, type Console } from "../visit.ts";
-import { type Agent, AgentPage, homeOf, visitedAgent } from "./frame.tsx";
+import { type Agent, AgentPage, backTo, homeOf, managedAgentOf } from "./frame.tsx";
+import { Owner, RenameOrDelete } from "./lifecycle.tsx";
 import { ModelFields, runtimeIn } from "./model-fields.tsx";
 
 function Limits({ agent }: { agent: Agent }) {
@@ -32,7 +34,7 @@ function Limits({ agent }: { agent: Agent }) {
 }
 
 const page: View = async (visit) => {
-  const agent = await visitedAgent(visit);
+  const agent = await managedAgentOf(visit);
   return (
     <AgentPage agent={agent}>
       <Card title="Settings">
@@ -50,12 +52,14 @@ const page: View = async (visit) => {
           <Submit label="Save" />
         </Form>
       </Card>
+      {visit.var.context.caller.role !== "member" && <Owner agent={agent} />}
+      {!agent.system && <RenameOrDelete agent={agent} />}
     </AgentPage>
   );
 };
 
 const save = submit(page, async (visit, form) => {
-  const before = (await visitedAgent(visit)).runtime;
+  const before = (await managedAgentOf(visit)).runtime;
   const runtime = runtimeIn(form, before);
   const input = inputOf(visit, setAgentSettings, form);
   await ask(visit, setAgentSettings, {
@@ -67,4 +71,21 @@ const save = submit(page, async (visit, form) => {
   return goTo(visit, visit.req.path, "Saved the settings.");
 });
 
-export const settings = new Hono<Console>().get("/", show(page)).post("/", save);
+const rename = submit(page, async (visit, form) => {
+  const { name } = await ask(visit, renameAgent, {
+    name: visit.req.param("agent_name"),
+    new_name: form.get("new_name"),
+  });
+  return goTo(visit, `${homeOf(name)}/settings`, `It is now called ${name}.`);
+});
+
+const remove = submit(page, async (visit) =>
+  goTo(visit, "/agents", await ask(visit, deleteAgent, { name: visit.req.param("agent_name") })),
+);
+
+export const settings = new Hono<Console>()
+  .get("/", show(page))
+  .post("/", save)
+  .post("/owner", submitTo(setAgentOwner, page, backTo("/settings", "Changed the owner.")))
+  .post("/rename", rename)
+  .post("/delete", remove);

@@ -11,11 +11,18 @@ if (address) history.replaceState(null, "", address);
 document.addEventListener("click", async ({ target }) => {
   const button = target.closest("[data-copy]");
   if (!button) return;
-  await navigator.clipboard.writeText(button.parentElement.querySelector("code").textContent);
   const label = button.querySelector("span");
+  try {
+    await navigator.clipboard.writeText(button.parentElement.querySelector("code").textContent);
+  } catch {
+    return;
+  }
   label.textContent = "Copied";
   setTimeout(() => label.replaceChildren("Copy"), 2000);
 });
+
+// Where a browser allows no copying without a click of the user's own, the button is still there.
+document.querySelector("[data-copy-at-once] [data-copy]")?.click();
 
 /** Posts to `url`, and takes the live regions from the page that comes back, except where the keyboard is. */
 async function refresh(url) {

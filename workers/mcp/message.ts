@@ -1,0 +1,29 @@
+// What `/mcp` and `/keyless/mcp` do alike with a request that carries a message.
+import { Failure } from "../../core/failure.ts";
+import { parseJson } from "../../core/json.ts";
+import { type ErrorReply, type RequestId, RPC, rpcError } from "../../core/protocol/rpc.ts";
+import { readText } from "../http.ts";
+import { jsonResponse, serialise } from "./respond.ts";
+
+export const UNKNOWN_SESSION = rpcError(RPC.invalidRequest, "Unknown session. Initialize again.", 404);
+
+export const refuse = (id: RequestId | null, reply: ErrorReply): Response =>
+  jsonResponse(serialise(id, reply), reply.status);
+
+export const accepted = (): Response => new Response(null, { status: 202 });
+
+export const acceptsEvents = (headers: Headers): boolean =>
+  headers.get("accept")?.includes("text/event-stream") ?? false;
+
+/** The parsed body, or else the response that refuses it. */
+export async function readMessage(request: Request, maxMegabytes: number): Promise<unknown> {
+  try {
+    return parseJson(await readText(request, maxMegabytes));
+  } catch (error) {
+    const reply =
+      error instanceof Failure
+        ? rpcError(RPC.invalidRequest, error.message, error.status)
+        : rpcError(RPC.parseError, `The body is not valid JSON: ${(error as Error).message}`, 400);
+    return refuse(null, reply);
+  }
+}
