@@ -6,6 +6,7 @@ import { type Agent, nameIsFree } from "../agents/agent.ts";
 import { agentDescriber, agentView } from "../agents/describe.ts";
 import { byName, managedAgent } from "../agents/reach.ts";
 import { agentName, oneAgent } from "../agents/settings.ts";
+import { wakeClock } from "../agents/wake-clock.ts";
 import { commit } from "../calls/commit.ts";
 import type { Context } from "../calls/context.ts";
 import { operation } from "../calls/operation.ts";
@@ -86,6 +87,7 @@ export const startAgent = operation({
       writes: [context.store.update(agents, eq(agents.id, agent.id), { status: "running" })],
       event: { action: "agent.started", target: name, details: { by_agent: context.caller.agent?.name } },
     });
+    await wakeClock(context.platform, agent.workspaceId);
     return `Agent '${name}' started.`;
   },
 });
@@ -146,6 +148,7 @@ export const setAgentOwner = operation({
         details: { from: agent.ownerId, to: user_id },
       },
     });
+    await wakeClock(context.platform, agent.workspaceId);
     return describe({ ...agent, ...handover });
   },
 });

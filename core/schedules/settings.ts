@@ -71,7 +71,7 @@ export async function scheduleColumns(context: Context, agent: Bookable, setting
   };
 }
 
-/** The row of a new schedule, whose agent may be made in the same batch. Once it is written, call `wakeClock`. */
+/** The row of a new schedule. Once it is written, call `wakeClock`. */
 export async function newSchedule(context: Context, agent: Bookable, settings: ScheduleSettings) {
   const columns = await scheduleColumns(context, agent, settings);
   return { ...columns, id: `sch_${newId()}`, agentId: agent.id, createdAt: columns.updatedAt };
