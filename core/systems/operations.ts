@@ -1,9 +1,13 @@
 import { z } from "zod";
+import { agents } from "../../schema/agents.ts";
+import { executions } from "../../schema/executions.ts";
 import { agentTemplates } from "../../schema/templates.ts";
-import { usableBy } from "../agents/reach.ts";
+import { runs, usableBy } from "../agents/reach.ts";
+import { commit } from "../calls/commit.ts";
 import type { Context } from "../calls/context.ts";
 import { timestamp, toTimestamp } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
+import { cancellation, interrupt } from "../executions/control.ts";
 import { Failure } from "../failure.ts";
 import { among } from "../storage/database.ts";
 import { deploy, reportView } from "./deploy.ts";
@@ -73,14 +77,60 @@ export const listSystems = operation({
     const templates = new Map(origins.map(({ agentId, template }) => [agentId, template]));
     const systems = [...Map.groupBy(all, ({ system }) => system.id).values()].map((members) => {
       const { name, description, createdAt } = (members[0] as Member).system;
-      const agents = members.map(({ agent: { id, name, status } }) => ({
+      const listed = members.map(({ agent: { id, name, status } }) => ({
         name,
         status,
         template: templates.get(id) ?? null,
       }));
-      return { name, description, agent_count: agents.length, agents, created_at: toTimestamp(createdAt) };
+      return {
+        name,
+        description,
+        agent_count: listed.length,
+        agents: listed,
+        created_at: toTimestamp(createdAt),
+      };
     });
     return { systems };
+  },
+});
+
+export const restartSystem = operation({
+  name: "restart_system",
+  description: "Cancel the unfinished work of a system's agents, and start those that are stopped.",
+  access: "member",
+  group: "write",
+  route: "POST /api/systems/:system_name/restart",
+  tool: true,
+  input: onSystem,
+  output: z.object({
+    restarted: z.array(z.string()),
+    failed: z.array(z.object({ name: z.string(), reason: z.string() })),
+  }),
+  target(context, input) {
+    if (context.caller.agent) throw new Failure("access_denied", "Only a person may restart a system");
+    return visibleSystem(context, input);
+  },
+  // One change, so that no member is left stopped if it fails halfway.
+  async handler(context, { system_name }, { members }) {
+    const { platform, store, caller } = context;
+    const { managed = [], others = [] } = Object.groupBy(
+      members.map(({ agent }) => agent),
+      (agent) => (runs(caller, agent) ? "managed" : "others"),
+    );
+    const [ids, restarted] = [managed.map(({ id }) => id), managed.map(({ name }) => name)];
+    if (ids.length === 0) throw new Failure("access_denied", `You manage no agent of '${system_name}'`);
+    const [cancelled] = await commit(context, {
+      writes: [
+        cancellation(store, among(executions.agentId, ids), "The system was restarted."),
+        store.update(agents, among(agents.id, ids), { status: "running" }),
+      ],
+      event: { action: "system.restarted", target: system_name, details: { restarted } },
+    });
+    await interrupt(platform, cancelled);
+    return {
+      restarted,
+      failed: others.map(({ name }) => ({ name, reason: "You do not manage this agent" })),
+    };
   },
 });
 
@@ -97,4 +147,4 @@ export const getSystemManifest = operation({
   handler: (context, _input, { system, members }) => writeManifest(context, system, members),
 });
 
-export const systemOperations = [deploySystem, listSystems, getSystemManifest];
+export const systemOperations = [deploySystem, listSystems, restartSystem, getSystemManifest];

@@ -182,3 +182,23 @@ test("a faulty manifest is refused with its cause, and a key that is not used is
   });
   expect(warnings).toEqual([expect.stringContaining("promt"), expect.stringContaining("orchestrator")]);
 });
+
+test("a restart cancels the members' work and nobody else's", async () => {
+  const { team, tool } = await teamWithAgent(() => new Promise(() => {}));
+  await tool("deploy_system", { manifest: "name: desk\nagents: {a: {template: local:blank}}" });
+  const start = async (agent_name: string) => {
+    const { execution_id } = await tool("chat_with_agent", { agent_name, message: "Work", async: true });
+    return { agent_name, execution_id };
+  };
+  const [inside, outside] = [await start("desk-a"), await start("helper")];
+  expect((await (await newUser(team)).post("/api/systems/desk/restart")).status).toBe(403);
+
+  expect(await tool("restart_system", { system_name: "desk" })).toEqual({
+    restarted: ["desk-a"],
+    failed: [],
+  });
+
+  expect((await tool("get_execution_result", inside)).status).toBe("cancelled");
+  expect((await tool("get_execution_result", outside)).status).toBe("running");
+  await ok(team.post(`/api/agents/helper/executions/${outside.execution_id}/cancel`));
+});
