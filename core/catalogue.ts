@@ -46,6 +46,7 @@ import { connectedClientOperations } from "./oauth/operations.ts";
 import { limitOperations } from "./policy/limits/operations.ts";
 import { ruleOperations } from "./policy/rules/operations.ts";
 import { inspectionOperations } from "./registry/inspection-operations.ts";
+import { pinOperations } from "./registry/pin-operations.ts";
 import { registrationOperations } from "./registry/registration-operations.ts";
 import { editTool } from "./registry/tool-operations.ts";
 import { reminderDuty } from "./reminders/fire.ts";
@@ -77,6 +78,7 @@ export const operations: readonly Operation[] = [
   ...inspectionOperations,
   ...registrationOperations,
   editTool,
+  ...pinOperations,
   importServers,
   listHeldTools,
   ...connectionOperations,

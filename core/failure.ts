@@ -1,3 +1,5 @@
+import { log } from "./log.ts";
+
 /** Every way in which Patchbay itself can fail a request, with the HTTP status that REST gives it. */
 const STATUS = {
   invalid_input: 400,
@@ -112,6 +114,6 @@ export function toFailure(thrown: unknown): Failure {
       return new Failure(code, message, fields).with(details);
     }
   }
-  console.error("Unexpected error", thrown);
+  log("error", "unexpected_error", `Unexpected error: ${thrown}`, { stack: (thrown as Error | null)?.stack });
   return new Failure("internal", "Patchbay hit an unexpected error. The Worker's log has the details.");
 }

@@ -1,6 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import { writeBatch } from "../core/audit/batch.ts";
 import { newId } from "../core/ids.ts";
+import { log } from "../core/log.ts";
 import { readSettings } from "../core/settings.ts";
 import { openStore } from "../core/storage/open.ts";
 import type { Database } from "./database.ts";
@@ -28,7 +29,7 @@ export class AuditSpool extends DurableObject<{ DATABASE: DurableObjectNamespace
       this.#failures = 0;
     } catch (error) {
       // The platform gives up on an alarm that keeps throwing, and an outage can last longer than that.
-      console.warn(`Spooled audit rows could not be written yet: ${error}`);
+      log("warn", "audit.still_spooled", `Spooled audit rows could not be written yet: ${error}`);
       delay = Math.min(SOON_MS * 2 ** this.#failures++, MAX_DELAY_MS);
     }
     if ([...storage.kv.list({ limit: 1 })].length > 0) await storage.setAlarm(Date.now() + delay);

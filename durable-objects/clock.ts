@@ -1,6 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import type { ClockKeeper } from "../core/agents/wake-clock.ts";
 import { toFailure } from "../core/failure.ts";
+import { log } from "../core/log.ts";
 import { type Env, openPlatform } from "../workers/platform.ts";
 
 const AFTER_FAILURE_MS = 5000;
@@ -19,7 +20,7 @@ export class Clock extends DurableObject<Env> implements ClockKeeper {
     this.#woken = false;
     const next = await this.#tick().catch((error) => {
       // The platform gives up on an alarm that keeps throwing, and an outage can last longer than that.
-      console.warn(`Work that is due will be taken up again: ${toFailure(error).message}`);
+      log("warn", "clock.failed", `Work that is due will be taken up again: ${toFailure(error).message}`);
       return Date.now() + AFTER_FAILURE_MS;
     });
     // A wake during the tick may be for a row that it did not see.

@@ -1,6 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import type { ExecutionKeeper, Execution as Row } from "../core/executions/run.ts";
 import { Failure, toFailure } from "../core/failure.ts";
+import { log } from "../core/log.ts";
 import { type Env, openPlatform } from "../workers/platform.ts";
 
 /** How soon work is taken up again after a crash or a failure of the database. */
@@ -66,7 +67,11 @@ export class Execution extends DurableObject<Env> implements ExecutionKeeper {
       if (standing === "finished") this.#finished = true;
       else await (standing === "idle" ? storage.deleteAll() : storage.setAlarm(standing));
     } catch (error) {
-      console.warn(`Execution ${id} will be taken up again: ${toFailure(error).message}`);
+      log(
+        "warn",
+        "execution.interrupted",
+        `Execution ${id} will be taken up again: ${toFailure(error).message}`,
+      );
     } finally {
       this.#driving = false;
     }

@@ -39,6 +39,8 @@ export const servers = sqliteTable(
     url: text("url").notNull(),
     description: text("description"),
     enabled: integer("enabled", { mode: "boolean" }).notNull(),
+    /** Whether new and changed tools are held until an admin approves them. */
+    pinned: integer("pinned", { mode: "boolean" }).notNull().default(false),
     /** A credential's name, which each workspace resolves in its own vault. */
     credential: text("credential"),
     headerTemplate: text("header_template"),
@@ -98,6 +100,8 @@ export const entries = sqliteTable(
     name: text("name").notNull(),
     /** JSON, as the server sent it, apart from repairs. */
     definition: text("definition").notNull(),
+    /** A digest of the name and the definition. */
+    version: text("version").notNull(),
     /** Why the entry is held back from callers. */
     problem: text("problem"),
   },

@@ -9,6 +9,7 @@ import { trimLoops } from "../core/loops/advance.ts";
 import { probeActiveAgents } from "../core/monitoring/probe.ts";
 import { purgeOAuth } from "../core/oauth/purge.ts";
 import type { Platform } from "../core/platform.ts";
+import { purgeToolChanges } from "../core/registry/changes.ts";
 import { syncEverything } from "../core/registry/sync.ts";
 import { purgeSessions } from "../core/sign-in/purge.ts";
 
@@ -22,6 +23,7 @@ const JOBS = [
   trimAudit,
   sweepBlobs,
   syncEverything,
+  purgeToolChanges,
   purgeSessions,
   purgeOAuth,
   purgeAgents,

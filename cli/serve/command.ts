@@ -1,11 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join, resolve } from "node:path";
-import { Command, InvalidArgumentError } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
+import { LOG_FORMATS, type LogFormat } from "./log.ts";
 
 export interface ServeOptions {
   port: number;
   data: string;
+  logFormat: LogFormat;
 }
 
 function parsePort(text: string): number {
@@ -23,8 +25,8 @@ function parseFolder(text: string): string {
  * runs in a group of its own, and stops itself in good order when its standard input closes, which also
  * happens if this process is killed outright.
  */
-async function serve({ port, data }: ServeOptions): Promise<void> {
-  const options: ServeOptions = { port, data: resolve(data) };
+async function serve({ port, data, logFormat }: ServeOptions): Promise<void> {
+  const options: ServeOptions = { port, data: resolve(data), logFormat };
   const host = spawn(process.execPath, [join(import.meta.dirname, "host.ts"), JSON.stringify(options)], {
     detached: true,
     stdio: ["pipe", "inherit", "inherit"],
@@ -38,5 +40,6 @@ export const serveCommand = new Command("serve")
   .description("Run Patchbay on this machine, at 127.0.0.1")
   .option("--port <number>", "port to listen on; 0 picks a free one", parsePort, 8080)
   .option("--data <folder>", "where the database and generated secrets are kept", parseFolder, ".patchbay")
+  .addOption(new Option("--log-format <format>", "how to print the log").choices(LOG_FORMATS).default("text"))
   .addHelpText("after", "\nSettings come from the environment or from .dev.vars; see docs/configuration.md.")
   .action(serve);

@@ -1,4 +1,5 @@
 // The process behind `patchbay serve`. It owns the data folder and workerd until its standard input closes.
+
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { finished } from "node:stream/promises";
@@ -8,17 +9,13 @@ import { loadBundle } from "../bundle.ts";
 import { Failure, reportFailure } from "../failure.ts";
 import { lock } from "../lock.ts";
 import type { ServeOptions } from "./command.ts";
+import { printLog } from "./log.ts";
 import { type Runtime, startRuntime } from "./runtime.ts";
 import { readSettings, withSecrets } from "./settings.ts";
 import { localWorker } from "./worker.ts";
 
 /** Long enough for a server that has just been told to stop. */
 const LOCK_WAIT_MS = 2000;
-
-function log({ level, message }: V4WorkerdStructuredLog): void {
-  if (level === "error" || level === "warn") console.error(message);
-  else console.log(message);
-}
 
 /** A key that the user supplied is theirs to keep out of logs, so only a generated one is shown. */
 function welcome(url: string, data: string, generatedKey: string | undefined): string {
@@ -44,7 +41,8 @@ function startCron(runtime: Runtime, pattern: string): Cron {
   return job;
 }
 
-async function host({ port, data }: ServeOptions): Promise<void> {
+async function host({ port, data, logFormat }: ServeOptions): Promise<void> {
+  const log = (entry: V4WorkerdStructuredLog) => printLog(logFormat, entry);
   const given = readSettings();
   mkdirSync(data, { recursive: true, mode: 0o700 });
   const inUse = `Another Patchbay is using ${data}. Stop it, or choose another folder with --data.`;

@@ -1,4 +1,5 @@
 import { toFailure } from "../failure.ts";
+import { log } from "../log.ts";
 import type { Platform } from "../platform.ts";
 
 /** The Durable Object that keeps a workspace's time. */
@@ -11,5 +12,5 @@ export async function wakeClock(platform: Platform, workspaceId: string): Promis
   await platform
     .clock(workspaceId)
     .wake(workspaceId)
-    .catch((error) => console.warn(`A clock was not woken: ${toFailure(error).message}`));
+    .catch((error) => log("warn", "clock.not_woken", `A clock was not woken: ${toFailure(error).message}`));
 }

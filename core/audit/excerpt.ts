@@ -1,5 +1,5 @@
 import type { JsonObject } from "../json.ts";
-import { isSecret, REDACTED, redact } from "./secrets.ts";
+import { isSecret, REDACTED, redact } from "../secrets.ts";
 
 const CUT = "…[cut]";
 /** Text is read this far past its cut, so that a secret that lies across the cut is seen whole. */

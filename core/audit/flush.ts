@@ -1,3 +1,4 @@
+import { log } from "../log.ts";
 import type { Platform } from "../platform.ts";
 import { type CallRow, toBatches, writeBatch } from "./batch.ts";
 
@@ -20,13 +21,17 @@ async function deliver(platform: Platform, batch: string): Promise<boolean> {
     await writeBatch(platform.audit, batch);
     return true;
   } catch (error) {
-    console.warn(`Audit rows could not be written, and go to the spool: ${error}`);
+    log("warn", "audit.spooled", `Audit rows could not be written, and go to the spool: ${error}`);
   }
   try {
     await platform.spool(batch);
     return true;
   } catch (error) {
-    console.warn(`Audit rows could not be spooled, and wait in memory for a later flush: ${error}`);
+    log(
+      "warn",
+      "audit.not_spooled",
+      `Audit rows could not be spooled, and wait in memory for a later flush: ${error}`,
+    );
     return false;
   }
 }
@@ -37,7 +42,11 @@ function shed(): void {
     length += entry.batch.length;
     if (length <= MAX_HELD_LENGTH) continue;
     held.delete(entry);
-    console.error("Audit rows were lost: neither the store nor the spool takes them, and memory is full.");
+    log(
+      "error",
+      "audit.lost",
+      "Audit rows were lost: neither the store nor the spool takes them, and memory is full.",
+    );
   }
 }
 

@@ -1,6 +1,7 @@
 import { and, eq, isNotNull, lte } from "drizzle-orm";
 import { wakeClock } from "../agents/wake-clock.ts";
 import { Failure, toFailure } from "../failure.ts";
+import { log } from "../log.ts";
 import type { Platform } from "../platform.ts";
 import { batch, everyWorkspace } from "../storage/database.ts";
 import { workspaceStore } from "../storage/store.ts";
@@ -29,7 +30,7 @@ async function attend(platform: Platform, workspaceId: string, duty: Duty, row: 
     const failure = toFailure(error);
     if (failure.code === "unavailable") throw failure;
     // An agent whose queue is full, say, loses nothing and holds up no other.
-    console.warn(`${row.id} is put off: ${failure.message}`);
+    log("warn", "clock.postponed", `${row.id} is put off: ${failure.message}`);
     await store.update(table, unmoved, { dueAt: Date.now() + POSTPONED_MS });
   }
 }

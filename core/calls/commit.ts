@@ -4,8 +4,9 @@ import { workspaces } from "../../schema/access.ts";
 import { adminEvents } from "../../schema/events.ts";
 import { newId } from "../ids.ts";
 import type { Platform } from "../platform.ts";
-import { batch, everyWorkspace, type Query } from "../storage/database.ts";
+import { everyWorkspace, type Query } from "../storage/database.ts";
 import type { Guard } from "../storage/guard.ts";
+import { type Announcement, batchAnnouncing } from "./announce.ts";
 import type { Context } from "./context.ts";
 import { keepLease, LEASE_MS, type Lease, VERSIONS } from "./leases.ts";
 import { CHANGES, changeBoard } from "./switchboard.ts";
@@ -19,6 +20,7 @@ export interface Change<Writes extends readonly Query[]> {
   everywhere?: boolean;
   /** Whether it can take access away. It then returns only once no isolate can still act on the old state. */
   revokes?: boolean;
+  announces?: Announcement[];
 }
 
 export interface AdminEvent {
@@ -39,17 +41,21 @@ const MOVES = { access, directory, both: { ...access, ...directory } };
 export async function applyChange<const Writes extends readonly Query[]>(
   platform: Platform,
   workspaceId: string,
-  { guards, writes, outdates, everywhere, revokes }: Change<Writes>,
+  { guards, writes, outdates, everywhere, revokes, announces = [] }: Change<Writes>,
 ): Promise<BatchResponse<Writes>> {
-  const database = everyWorkspace(platform);
-  if (!outdates) return batch(database, writes, guards);
-  const move = database
+  if (!outdates) return batchAnnouncing(platform, announces, writes, guards);
+  const move = everyWorkspace(platform)
     .update(workspaces)
     .set(MOVES[outdates])
     .where(everywhere ? undefined : eq(workspaces.id, workspaceId))
     .returning({ id: workspaces.id, ...VERSIONS });
   const readAt = Date.now();
-  const [moved, ...results] = await batch<readonly Query[]>(database, [move, ...writes], guards);
+  const [moved, ...results] = await batchAnnouncing<readonly Query[]>(
+    platform,
+    announces,
+    [move, ...writes],
+    guards,
+  );
   for (const { id, ...versions } of moved as (Lease & { id: string })[])
     keepLease(id, { ...versions, readAt });
   // Clients with a stream open hear of it. One that does not finds out at its next request.

@@ -1,6 +1,6 @@
 import { excerpt, excerptJson } from "../audit/excerpt.ts";
-import { isSecret, REDACTED } from "../audit/secrets.ts";
 import type { JsonObject } from "../json.ts";
+import { isSecret, REDACTED } from "../secrets.ts";
 
 const PLACEHOLDER = /\{\{\s*payload((?:\.[^\s.{}]+)*)\s*\}\}/g;
 const VALUE_LENGTH = 4000;

@@ -2,6 +2,7 @@ import { eq, sql } from "drizzle-orm";
 import { agents } from "../../schema/agents.ts";
 import { executions } from "../../schema/executions.ts";
 import { toFailure } from "../failure.ts";
+import { log } from "../log.ts";
 import type { Platform } from "../platform.ts";
 import type { Store } from "../storage/store.ts";
 
@@ -39,7 +40,9 @@ export async function wake(platform: Platform, claimed: readonly { id: string }[
       platform
         .execution(id)
         .wake(id)
-        .catch((error) => console.warn(`Execution ${id} was not woken: ${toFailure(error).message}`)),
+        .catch((error) =>
+          log("warn", "execution.not_woken", `Execution ${id} was not woken: ${toFailure(error).message}`),
+        ),
     ),
   );
 }

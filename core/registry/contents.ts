@@ -1,8 +1,10 @@
 import { and, eq } from "drizzle-orm";
+import { approvedTools } from "../../schema/pinning.ts";
 import { entries, toolSettings } from "../../schema/registry.ts";
 import type { Platform } from "../platform.ts";
 import { batch, everyWorkspace } from "../storage/database.ts";
 import { MEGABYTE } from "../upstream/body.ts";
+import { approvalOfEntry, HELD } from "./pins.ts";
 import type { Server } from "./servers.ts";
 
 /** libSQL refuses to send a response of over 10 MB. */
@@ -23,7 +25,10 @@ function inReads(all: Server[]): Server[][] {
   return [...reads.values()];
 }
 
-/** The entries of each server's listing, in a stable order, with the settings of those that are tools. */
+/**
+ * The entries of each server's listing, in a stable order, with the settings of those that are tools. Every path to
+ * a tool starts here, so this is where a pin holds one back.
+ */
 export async function readContents(platform: Platform, all: Server[]): Promise<Map<Server, StoredEntry[]>> {
   const database = everyWorkspace(platform);
   const settingsOfTool = and(
@@ -37,18 +42,20 @@ export async function readContents(platform: Platform, all: Server[]): Promise<M
       database,
       some.map(({ registration, holder }) =>
         database
-          .select()
+          .select({ entry: entries, settings: toolSettings, approved: approvedTools.version })
           .from(entries)
           .leftJoin(toolSettings, settingsOfTool)
+          .leftJoin(approvedTools, approvalOfEntry)
           .where(and(eq(entries.serverId, registration.id), eq(entries.holder, holder)))
           .orderBy(entries.kind, entries.name),
       ),
     );
     for (const [index, server] of some.entries()) {
-      contents.set(
-        server,
-        results[index]?.map((row) => ({ ...row.entries, settings: row.tool_settings })) ?? [],
-      );
+      const stored = results[index]?.map(({ entry, settings, approved }) => {
+        const held = server.registration.pinned && entry.kind === "tool" && approved === null;
+        return { ...entry, settings, problem: entry.problem ?? (held ? HELD : null) };
+      });
+      contents.set(server, stored ?? []);
     }
   }
   return contents;

@@ -45,6 +45,7 @@ export const serverView = z.object({
   editable: z.boolean(),
   description: text,
   enabled: z.boolean(),
+  pinned: z.boolean(),
   credential: text,
   personal: personalKind.nullable(),
   connection: connectionView
@@ -107,11 +108,11 @@ export function manages(caller: Caller, { registration }: Server): boolean {
 
 export function describeServer(caller: Caller, server: Server): z.input<typeof serverView> {
   const { registration, listing } = server;
-  const { id, name, origin, scope, description, enabled, credential, personal } = registration;
+  const { id, name, origin, scope, description, enabled, pinned, credential, personal } = registration;
   const connectable =
     personal || server.connection || registration.oauth || listing?.health === "needs_oauth";
   const shown = {
-    ...{ id, name, origin, scope, description, enabled, credential, personal },
+    ...{ id, name, origin, scope, description, enabled, pinned, credential, personal },
     connection: connectable && !credential ? describeConnection(server) : null,
     editable: manages(caller, server) && origin === "registered",
     timeout_ms: registration.timeoutMs,

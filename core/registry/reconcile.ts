@@ -1,9 +1,12 @@
 import { and, eq, getTableColumns, inArray, sql } from "drizzle-orm";
 import { entries, listings, toolSettings } from "../../schema/registry.ts";
+import type { Announcement } from "../calls/announce.ts";
 import { batch, chunked, type Database, MAX_PARAMETERS, type Query } from "../storage/database.ts";
+import { recordChanges } from "./changes.ts";
 import { isMarkedReadOnly } from "./contents.ts";
 import { publishedName } from "./names.ts";
 import type { Server } from "./servers.ts";
+import { versionOf } from "./versions.ts";
 import type { Entry } from "./vet.ts";
 
 /** Leaves room for the other parameters of a statement. */
@@ -28,6 +31,7 @@ function inserts<Table extends typeof entries | typeof toolSettings>(
 
 export interface Reconciliation {
   writes: Query[];
+  announces: Announcement[];
   /** Whether a caller could lose something by it. */
   narrows: boolean;
   /** Whether the server used to have tools and now lists none. */
@@ -58,11 +62,13 @@ export async function reconcile(
     };
   };
   const outdated = stored.filter(absentFrom(listed));
-  const fresh = listed.filter(absentFrom(stored));
+  const fresh = listed.filter(absentFrom(stored)).map((entry) => ({ ...entry, version: versionOf(entry) }));
+  const isTool = ({ kind }: Entry): boolean => kind === "tool";
+  const changes = await recordChanges(database, server, outdated.filter(isTool), fresh.filter(isTool));
 
   const settled = new Map(settings.map((setting) => [setting.name, setting]));
   const taken = new Set(settings.map((setting) => setting.publishedName));
-  const tools = listed.filter(({ kind }) => kind === "tool").sort((a, b) => (a.name < b.name ? -1 : 1));
+  const tools = listed.filter(isTool).sort((a, b) => (a.name < b.name ? -1 : 1));
   const arrivals = tools
     .filter(({ name }) => !settled.has(name))
     .map(({ name, definition }) => {
@@ -91,6 +97,7 @@ export async function reconcile(
       entries,
       fresh.map((entry) => ({ ...entry, serverId, holder })),
     ),
+    ...changes.writes,
     ...inserts(database, toolSettings, arrivals),
     ...namesOf(unmarked).map((names) =>
       database
@@ -99,6 +106,6 @@ export async function reconcile(
         .where(and(ofServer, inArray(toolSettings.name, names))),
     ),
   ];
-  const emptied = tools.length === 0 && stored.some(({ kind }) => kind === "tool");
-  return { writes, narrows: outdated.length + unmarked.length > 0, emptied };
+  const emptied = tools.length === 0 && stored.some(isTool);
+  return { writes, announces: changes.announces, narrows: outdated.length + unmarked.length > 0, emptied };
 }

@@ -2,6 +2,7 @@ import { eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { OPERATOR_WORKSPACE } from "../../schema/access.ts";
 import { connections } from "../../schema/connections.ts";
+import { approvedTools, toolChanges } from "../../schema/pinning.ts";
 import { listings, SERVER_SCOPES, servers, toolSettings } from "../../schema/registry.ts";
 import { PATCHBAY } from "../calls/caller.ts";
 import { commit } from "../calls/commit.ts";
@@ -19,6 +20,8 @@ import { credentialName } from "../vault/operations.ts";
 import { templateProblem } from "../vault/template.ts";
 import { accountFields, storedOAuth } from "./account-settings.ts";
 import { describeInFull, managedServer, noSuchServer, serverDetail, visibleServer } from "./describe.ts";
+import { setPin } from "./pins.ts";
+import { reviseListings } from "./reconcile.ts";
 import { DEFAULTS, type Registration, type Server } from "./servers.ts";
 import { PROBE_MS } from "./survey.ts";
 import { syncServer } from "./sync.ts";
@@ -40,6 +43,7 @@ const editable = z.object({
   url: httpUrl,
   description: prose.nullish(),
   enabled: z.boolean().optional(),
+  pinned: z.boolean().optional().describe("Hold new and changed tools until an admin approves them"),
   credential: credentialName.nullish(),
   header_template: headerTemplate.nullish(),
   ...accountFields,
@@ -55,11 +59,12 @@ export function checkAddress({ caller }: Context, url: string): void {
 
 /** The fields that were given, under their column names. */
 function columnsOf(input: Partial<z.output<typeof editable>>): Partial<Registration> {
-  const { url, description, enabled, credential, header_template, personal, timeout_ms } = input;
+  const { url, description, enabled, pinned, credential, header_template, personal, timeout_ms } = input;
   const columns = {
     url,
     description,
     enabled,
+    pinned,
     credential,
     headerTemplate: header_template,
     personal,
@@ -194,6 +199,9 @@ export const editServer = operation({
           .where(disconnects ? eq(connections.serverId, id) : sql`false`)
           .returning(),
         ...(changesHands ? [database.delete(listings).where(eq(listings.serverId, id))] : []),
+        ...(given.pinned === undefined
+          ? []
+          : [...setPin(database, id, given.pinned), reviseListings(database, id)]),
         store.update(servers, eq(servers.id, id), {
           ...given,
           oauth: input.oauth === undefined ? undefined : oauth,
@@ -225,7 +233,7 @@ export const removeServer = operation({
   target: editableServer,
   async handler(context, { name }, { registration: { id, scope } }) {
     const database = everyWorkspace(context.platform);
-    const parts = [listings, toolSettings].map((table) =>
+    const parts = [listings, toolSettings, toolChanges, approvedTools].map((table) =>
       database.delete(table).where(eq(table.serverId, id)),
     );
     const [ended] = await commit(context, {

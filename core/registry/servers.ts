@@ -5,6 +5,7 @@ import { listings, servers } from "../../schema/registry.ts";
 import { credentials } from "../../schema/vault.ts";
 import { PATCHBAY } from "../calls/caller.ts";
 import { SLUG } from "../ids.ts";
+import { log } from "../log.ts";
 import type { Connection } from "../oauth-client/tokens.ts";
 import type { Platform } from "../platform.ts";
 import type { Settings } from "../settings.ts";
@@ -14,6 +15,7 @@ import type { Credential } from "../vault/attach.ts";
 export const DEFAULTS = {
   description: null,
   enabled: true,
+  pinned: false,
   credential: null,
   headerTemplate: null,
   personal: null,
@@ -41,7 +43,9 @@ function envRegistrations(settings: Settings): Registration[] {
     const name = /^MCP_(\w+)_URL$/.exec(setting)?.[1]?.toLowerCase().replaceAll("_", "-");
     if (!name) return [];
     if (!SLUG.test(name) || name === PATCHBAY.name || !/^https?:$/.test(URL.parse(url)?.protocol ?? "")) {
-      console.warn(
+      log(
+        "warn",
+        "setting.ignored",
         `${setting} is ignored: it needs an http(s) address and a valid server name, which "${name}" may not be.`,
       );
       return [];

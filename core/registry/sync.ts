@@ -6,6 +6,7 @@ import { listings, servers } from "../../schema/registry.ts";
 import { applyChange, type Change } from "../calls/commit.ts";
 import { Failure, type FailureCode, toFailure } from "../failure.ts";
 import { digest } from "../ids.ts";
+import { log } from "../log.ts";
 import { setStanding } from "../oauth-client/standing.ts";
 import type { Connection } from "../oauth-client/tokens.ts";
 import type { Platform } from "../platform.ts";
@@ -13,6 +14,7 @@ import { type Database, everyWorkspace, type Query } from "../storage/database.t
 import type { Guard } from "../storage/guard.ts";
 import { needsOAuth } from "../upstream/refusal.ts";
 import type { Upstream } from "../upstream/upstream.ts";
+import { healthNews } from "./health-news.ts";
 import { reconcile, reviseListings } from "./reconcile.ts";
 import { awaitsPerson, type Listing, readWithEveryAccount, type Server } from "./servers.ts";
 import { probe, type Survey, surveyServer } from "./survey.ts";
@@ -111,6 +113,7 @@ async function save(
       ...change,
       guards: unchanged(database, server),
       writes: [upsert, ...(change?.writes ?? [])],
+      announces: [...healthNews(server, status), ...(change?.announces ?? [])],
       everywhere: registration.scope === "instance" && !connection,
     });
   } catch (error) {
@@ -148,7 +151,7 @@ export async function syncServer(
   if (fingerprint === server.listing?.digest) return save(platform, server, synced);
 
   const database = everyWorkspace(platform);
-  const { writes, narrows, emptied } = await reconcile(database, server, entries);
+  const { writes, announces, narrows, emptied } = await reconcile(database, server, entries);
   if (emptied && !options.acceptEmpty) {
     const syncError = `The server lists no tools, as one that is starting up does, so its last tools are kept. If they are really gone, sync it with "accept_empty": true.`;
     return save(platform, server, { ...UP, syncError });
@@ -161,6 +164,7 @@ export async function syncServer(
       writes: [...writes, reviseListings(database, server.registration.id)],
       outdates: "directory",
       revokes: narrows,
+      announces,
     },
   );
 }
@@ -179,7 +183,11 @@ export async function syncServers(platform: Platform, due: Server[]): Promise<vo
   await pLimit(AT_ONCE).map(queue.slice(0, MAX_SYNCS_PER_RUN), async (server) => {
     if (Date.now() > deadline) return;
     await syncServer(platform, server).catch((error) =>
-      console.warn(`The sync of "${server.registration.name}" was not saved: ${toFailure(error).message}`),
+      log(
+        "warn",
+        "sync.not_saved",
+        `The sync of "${server.registration.name}" was not saved: ${toFailure(error).message}`,
+      ),
     );
   });
 }

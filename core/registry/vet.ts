@@ -4,7 +4,7 @@ import { isObject, type JsonObject } from "../json.ts";
 import { mirroredParams } from "../protocol/mirror.ts";
 import { loosenRoot, schemaProblem } from "./json-schema.ts";
 
-export type Entry = Omit<typeof entries.$inferSelect, "serverId" | "holder">;
+export type Entry = Omit<typeof entries.$inferSelect, "serverId" | "holder" | "version">;
 
 const MAX_DEFINITION_LENGTH = 512 * 1024;
 

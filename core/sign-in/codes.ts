@@ -5,6 +5,7 @@ import type { Caller } from "../calls/caller.ts";
 import { commit } from "../calls/commit.ts";
 import { Failure, invalidField } from "../failure.ts";
 import { digest } from "../ids.ts";
+import { log } from "../log.ts";
 import { canSendMail, NO_MAIL, sendMail } from "../mail/send.ts";
 import type { Platform } from "../platform.ts";
 import type { Limit } from "./keeper.ts";
@@ -63,7 +64,9 @@ export function requestCode(platform: Platform, request: CodeRequest): void {
   const { data: address } = emailAddress.safeParse(request.email);
   if (!address) return;
   const issued = issueCode(platform, { ...request, email: address });
-  platform.defer(issued.catch(({ message }) => console.warn(`A sign-in code was not sent: ${message}`)));
+  platform.defer(
+    issued.catch(({ message }) => log("warn", "mail.not_sent", `A sign-in code was not sent: ${message}`)),
+  );
 }
 
 async function recordFailure(platform: Platform, email: string, knownTo = asMember): Promise<void> {

@@ -1,5 +1,6 @@
 import { MIGRATIONS } from "../../schema/migrations/index.ts";
 import { Failure } from "../failure.ts";
+import { log } from "../log.ts";
 import type { Settings } from "../settings.ts";
 import { GuardTripped, trippedGuard } from "./guard.ts";
 import { migrate } from "./migrate.ts";
@@ -37,7 +38,7 @@ export function openStore(settings: Settings, store: keyof Storage, embedded: Ex
     } catch (error) {
       const guard = trippedGuard(error);
       if (guard !== undefined) throw new GuardTripped(guard);
-      console.warn(`The ${store} database failed: ${error}`);
+      log("warn", "database.failed", `The ${store} database failed: ${error}`);
       throw new Failure("unavailable", "Patchbay's database is not answering. Try again in a moment.");
     } finally {
       clearTimeout(timer);

@@ -1,5 +1,6 @@
 import type { Context } from "../../calls/context.ts";
 import { Failure, retryAdvice } from "../../failure.ts";
+import { log } from "../../log.ts";
 import type { Limit } from "../in-force.ts";
 import { type Act, inScope } from "../scope.ts";
 import { type Draw, type Meter, PER_DOLLAR } from "./meter.ts";
@@ -54,7 +55,7 @@ export async function askMeter<Answer>(
   try {
     return await ask(platform.meter(caller.workspace.id));
   } catch (error) {
-    console.warn("The meter did not answer", error);
+    log("warn", "meter.failed", `The meter did not answer: ${error}`);
     throw new Failure("unavailable", "Patchbay cannot check its limits just now. Try again.");
   }
 }

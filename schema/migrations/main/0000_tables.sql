@@ -488,6 +488,27 @@ CREATE TABLE `oauth_tokens` (
 --> statement-breakpoint
 CREATE INDEX `oauth_tokens_authorization` ON `oauth_tokens` (`authorization_id`);--> statement-breakpoint
 CREATE INDEX `oauth_tokens_expiry` ON `oauth_tokens` (`expires_at`);--> statement-breakpoint
+CREATE TABLE `approved_tools` (
+	`server_id` text NOT NULL,
+	`name` text NOT NULL,
+	`version` text NOT NULL,
+	`definition` text NOT NULL,
+	`approved_at` integer NOT NULL,
+	PRIMARY KEY(`server_id`, `name`, `version`)
+);
+--> statement-breakpoint
+CREATE TABLE `tool_changes` (
+	`id` text PRIMARY KEY NOT NULL,
+	`server_id` text NOT NULL,
+	`tool` text NOT NULL,
+	`previous` text,
+	`version` text,
+	`diff` text NOT NULL,
+	`at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `tool_changes_server` ON `tool_changes` (`server_id`,`id`);--> statement-breakpoint
+CREATE INDEX `tool_changes_tool` ON `tool_changes` (`server_id`,`tool`);--> statement-breakpoint
 CREATE TABLE `limits` (
 	`id` text PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,
@@ -527,6 +548,7 @@ CREATE TABLE `entries` (
 	`kind` text NOT NULL,
 	`name` text NOT NULL,
 	`definition` text NOT NULL,
+	`version` text NOT NULL,
 	`problem` text,
 	PRIMARY KEY(`server_id`, `holder`, `kind`, `name`),
 	FOREIGN KEY (`server_id`,`holder`) REFERENCES `listings`(`server_id`,`holder`) ON UPDATE no action ON DELETE cascade
@@ -565,6 +587,7 @@ CREATE TABLE `servers` (
 	`url` text NOT NULL,
 	`description` text,
 	`enabled` integer NOT NULL,
+	`pinned` integer DEFAULT false NOT NULL,
 	`credential` text,
 	`header_template` text,
 	`personal` text,
@@ -815,4 +838,34 @@ CREATE TABLE `credentials` (
 	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
 );
 --> statement-breakpoint
-CREATE UNIQUE INDEX `credentials_name` ON `credentials` (`workspace_id`,`name`);
+CREATE UNIQUE INDEX `credentials_name` ON `credentials` (`workspace_id`,`name`);--> statement-breakpoint
+CREATE TABLE `webhook_deliveries` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`webhook_id` text NOT NULL,
+	`news` text NOT NULL,
+	`attempts` integer NOT NULL,
+	`delivered_at` integer,
+	`result` text,
+	`due_at` integer,
+	`created_at` integer NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`webhook_id`) REFERENCES `webhooks`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `webhook_deliveries_webhook` ON `webhook_deliveries` (`webhook_id`,`id`);--> statement-breakpoint
+CREATE INDEX `webhook_deliveries_due` ON `webhook_deliveries` (`workspace_id`,`due_at`) WHERE due_at is not null;--> statement-breakpoint
+CREATE TABLE `webhooks` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`name` text NOT NULL,
+	`host` text NOT NULL,
+	`sealed` text NOT NULL,
+	`events` text NOT NULL,
+	`enabled` integer NOT NULL,
+	`origin` text NOT NULL,
+	`created_at` integer NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `webhooks_name` ON `webhooks` (`workspace_id`,`name`);

@@ -1,26 +1,14 @@
-import { env } from "cloudflare:workers";
 import { expect, test, vi } from "vitest";
-import { startSession } from "../../../core/sign-in/sessions.ts";
-import { membershipsOf } from "../../../core/sign-in/standings.ts";
-import { openPlatform } from "../../../workers/platform.ts";
 import { gatewayFetch, ORIGIN, ok } from "../../support/clients/rest.ts";
 import { rpcClient } from "../../support/clients/rpc.ts";
 import { newCredential, newServer, newUser, newWorkspace, runCron } from "../../support/setup.ts";
+import { newPerson } from "../../support/signed-in.ts";
 import { newVendor } from "../../support/upstream/oauth.ts";
 
 vi.setConfig({ testTimeout: 60_000 });
 
 const tools = (owner: string, ...names: string[]) =>
   names.map((name) => ({ name, annotations: { readOnlyHint: true }, run: () => `${name} of ${owner}` }));
-
-/** A member who is signed in to a browser too. */
-async function newPerson(team, ...grants: string[]) {
-  const user = await newUser(team, { grants });
-  const platform = openPlatform(env, { waitUntil() {} });
-  const [caller] = await membershipsOf(platform, user);
-  const { token } = await startSession(platform, caller, { method: "email", email: user.email });
-  return { ...user, cookie: `patchbay_session=${token}` };
-}
 
 async function setUp(grant = "") {
   const team = await newWorkspace();
