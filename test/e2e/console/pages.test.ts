@@ -81,6 +81,8 @@ test("the keyboard skips the navigation, and a phone opens it from a menu", asyn
   await page.goto("/groups");
   for (const key of ["Tab", "Enter", "Tab"]) await page.keyboard.press(key);
   expect(await page.locator(":focus").innerText()).toBe("New group");
+  const { y, height } = await page.getByRole("button", { name: "Sign out" }).boundingBox();
+  expect(y + height).toBeLessThan(DESKTOP.height);
 
   await page.setViewportSize(PHONE);
   expect(await page.getByRole("navigation", { name: "Main" }).isVisible()).toBe(false);
