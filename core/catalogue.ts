@@ -43,6 +43,7 @@ import { advanceLoop } from "./loops/advance.ts";
 import { loopOperations } from "./loops/operations.ts";
 import { monitoringOperations } from "./monitoring/operations.ts";
 import { connectedClientOperations } from "./oauth/operations.ts";
+import { explainCall } from "./policy/explain/operation.ts";
 import { limitOperations } from "./policy/limits/operations.ts";
 import { ruleOperations } from "./policy/rules/operations.ts";
 import { inspectionOperations } from "./registry/inspection-operations.ts";
@@ -84,6 +85,7 @@ export const operations: readonly Operation[] = [
   ...connectionOperations,
   ...ruleOperations,
   ...limitOperations,
+  explainCall,
   ...callOperations,
   ...statisticsOperations,
   listAudit,

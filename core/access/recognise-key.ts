@@ -1,4 +1,4 @@
-import { eq, sql } from "drizzle-orm";
+import { eq, type SQL, sql } from "drizzle-orm";
 import { FIRST_ADMIN, keys, OPERATOR_WORKSPACE } from "../../schema/access.ts";
 import { ranksAtLeast } from "../calls/caller.ts";
 import { Failure } from "../failure.ts";
@@ -31,9 +31,11 @@ export function isAdminKey({ settings }: Platform, token: string): boolean {
 async function recogniseKey(platform: Platform, token: string): Promise<Recognition> {
   if (isAdminKey(platform, token)) return recogniseAdminKey(platform);
   if (!token.startsWith(KEY_PREFIX)) throw invalidKey();
+  return recogniseStoredKey(platform, eq(keys.digest, digest(token)));
+}
 
+export async function recogniseStoredKey(platform: Platform, isThisKey: SQL): Promise<Recognition> {
   const database = everyWorkspace(platform);
-  const isThisKey = eq(keys.digest, digest(token));
   const column = (of: typeof keys.userId | typeof keys.workspaceId) =>
     sql`${database.select({ of }).from(keys).where(isThisKey)}`;
   const [[key], [person]] = await batch(database, [

@@ -22,7 +22,7 @@ import { relay } from "./relay.ts";
 import { type McpRequest, ownResult } from "./request.ts";
 import { mentionsIn, publishMentions } from "./resources/mentions.ts";
 import { verdictOf } from "./verdict.ts";
-import { invitationFor, mayUse, toolsAt, unknownName, withheldTool } from "./visibility.ts";
+import { mayUse, toolNamed, unknownName, withheldTool } from "./visibility.ts";
 
 const REFUSED_BY_PROTOCOL = new Set<FailureCode>([
   "unknown_name",
@@ -90,8 +90,7 @@ async function resolveTool(
   name: string,
 ): Promise<Destination<Answer>> {
   const directory = await directoryOf(context);
-  const tool =
-    toolsAt(directory, request.endpoint).get(name) ?? invitationFor(directory, request.endpoint, name);
+  const tool = toolNamed(directory, request.endpoint, name);
   const known = tool ?? withheldTool(directory, request.endpoint, name);
   const place = { server: known?.source ?? null, name: known?.name ?? name };
   if (!tool || !mayUse(context.caller, tool)) return { ...place, refusal: unknownName("tool", name) };

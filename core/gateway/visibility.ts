@@ -31,8 +31,13 @@ export function toolsAt(directory: Directory, { server }: Endpoint): ReadonlyMap
 }
 
 /** A client may still call a tool that it listed before its account was disconnected. That call gets the link too. */
-export function invitationFor(directory: Directory, { server }: Endpoint, name: string): Tool | undefined {
+function invitationFor(directory: Directory, { server }: Endpoint, name: string): Tool | undefined {
   return directory.sources.get(server ?? name.split("__", 1).join())?.invitation;
+}
+
+/** The tool that a call by this name goes to, granted or not. */
+export function toolNamed(directory: Directory, endpoint: Endpoint, name: string): Tool | undefined {
+  return toolsAt(directory, endpoint).get(name) ?? invitationFor(directory, endpoint, name);
 }
 
 /** The hidden or held-back tool that would have this name, so that the audit can say what a refused call was after. */

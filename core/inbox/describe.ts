@@ -18,6 +18,9 @@ export const itemView = z.object({
   options: z.array(z.string()).nullable(),
   context: jsonObject.nullable(),
   proposal: jsonObject.nullable(),
+  holds_call: z
+    .boolean()
+    .describe("Whether it is a call that a rule holds. `proposal` then has its arguments"),
   to: z.string().nullable(),
   execution_id: z.string().nullable(),
   created_at: timestamp,
@@ -45,6 +48,7 @@ export async function describeItems(store: Store, items: Item[]): Promise<ItemVi
       requested_by: item.requesterName,
       status: statusOf(item),
       ...{ type, priority, title, question, options, context, proposal },
+      holds_call: item.callCredential !== null,
       to: item.addressee,
       execution_id: item.executionId,
       created_at: toTimestamp(item.createdAt),

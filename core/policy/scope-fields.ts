@@ -14,7 +14,7 @@ import { directoryOf } from "../registry/directory.ts";
 import { readServers } from "../registry/servers.ts";
 import type { Guard } from "../storage/guard.ts";
 import type { Store } from "../storage/store.ts";
-import { EVERY_AGENT, namedTools, type Scope } from "./scope.ts";
+import { EVERY_AGENT, namedTools, type Scope, splitCaller } from "./scope.ts";
 
 /** Every isolate holds all of a workspace's rules and limits, and tries them on every call. */
 const MAX_RESTRICTIONS = 500;
@@ -61,7 +61,7 @@ export function callersExist(store: Store, { callers }: Scope): Guard[] {
   return callers
     .filter((caller) => caller !== EVERY_AGENT && caller !== `key:${ADMIN_KEY.id}`)
     .map((caller) => {
-      const [kind, name = ""] = caller.split(/:(.*)/s);
+      const [kind, name] = splitCaller(caller);
       const missing = invalidField("callers", `There is no ${kind} "${name}" in this workspace.`);
       if (kind === "group") return store.has(groups, eq(groups.name, name), missing);
       if (kind === "key") return store.has(keys, eq(keys.id, name), missing);

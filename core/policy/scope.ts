@@ -32,6 +32,11 @@ export async function groupsOf(context: Context, policy: Policy): Promise<string
   return groups;
 }
 
+export function splitCaller(written: string): [kind: string, name: string] {
+  const [kind = "", name = ""] = written.split(/:(.*)/s);
+  return [kind, name];
+}
+
 export function namedTools({ tools }: Pick<Scope, "tools">): WrittenGrant[] {
   return tools.filter((text) => text !== EVERY_SERVER).map(parseGrant);
 }

@@ -13,6 +13,9 @@ import { executions } from "./executions/section.tsx";
 import { inbox } from "./inbox/section.tsx";
 import { keys } from "./keys/section.tsx";
 import { overview } from "./overview/section.tsx";
+import { explain } from "./policy/explain.tsx";
+import { limits } from "./policy/limits.tsx";
+import { rules } from "./policy/rules.tsx";
 import { ownFormsOnly } from "./render.tsx";
 import { servers } from "./servers/section.ts";
 import { signedIn } from "./session.ts";
@@ -37,6 +40,9 @@ const SECTIONS: Section[] = [
   groups,
   keys,
   credentials,
+  rules,
+  limits,
+  explain,
   calls,
   statistics,
   log,

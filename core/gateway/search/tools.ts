@@ -99,7 +99,7 @@ function describe(view: View, { params, modern }: McpRequest): JsonObject {
 }
 
 /** Models often write the inner arguments as JSON text. Only that one field is decoded. */
-function innerArguments(sent: unknown): unknown {
+export function innerArguments(sent: unknown): unknown {
   if (typeof sent !== "string") return sent ?? undefined;
   let decoded: unknown;
   try {

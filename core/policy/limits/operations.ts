@@ -13,6 +13,7 @@ import { PER_DOLLAR } from "./meter.ts";
 import { askMeter, counterPrefix } from "./reserve.ts";
 
 const byName = z.object({ name: z.string() });
+const limitView = limitDefinition.required();
 const { create, put } = saving("limit", limits, limitChange);
 
 async function findLimit({ store }: Context, { name }: { name: string }): Promise<Limit> {
@@ -28,7 +29,7 @@ export const listLimits = operation({
   group: "read",
   route: "GET /api/limits",
   input: z.object({}),
-  output: z.object({ limits: z.array(limitDefinition) }),
+  output: z.object({ limits: z.array(limitView) }),
   handler: async ({ store }) => ({
     limits: (await store.select(limits).orderBy(limits.name)).map(describeLimit),
   }),
@@ -41,7 +42,7 @@ export const getLimit = operation({
   group: "read",
   route: "GET /api/limits/:name",
   input: byName,
-  output: limitDefinition,
+  output: limitView,
   target: findLimit,
   handler: async (_context, _input, limit) => describeLimit(limit),
 });
@@ -79,7 +80,7 @@ export const createLimit = operation({
   route: "POST /api/limits",
   creates: true,
   input: limitDefinition,
-  output: limitDefinition,
+  output: limitView,
   handler: create,
 });
 
@@ -90,7 +91,7 @@ export const putLimit = operation({
   group: "write",
   route: "PUT /api/limits/:name",
   input: limitDefinition,
-  output: limitDefinition,
+  output: limitView,
   handler: put,
 });
 

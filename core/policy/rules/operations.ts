@@ -12,6 +12,7 @@ import { byPrecedence } from "./decide.ts";
 import { describeRule, ruleChange, ruleDefinition, ruleRemoval } from "./definition.ts";
 
 const byName = z.object({ name: z.string() });
+const ruleView = ruleDefinition.required();
 const { create, put } = saving("rule", rules, ruleChange);
 
 async function findRule({ store }: Context, { name }: { name: string }): Promise<Rule> {
@@ -27,7 +28,7 @@ export const listRules = operation({
   group: "read",
   route: "GET /api/rules",
   input: z.object({}),
-  output: z.object({ rules: z.array(ruleDefinition) }),
+  output: z.object({ rules: z.array(ruleView) }),
   handler: async ({ store }) => ({ rules: (await store.select(rules)).sort(byPrecedence).map(describeRule) }),
 });
 
@@ -38,7 +39,7 @@ export const getRule = operation({
   group: "read",
   route: "GET /api/rules/:name",
   input: byName,
-  output: ruleDefinition,
+  output: ruleView,
   target: findRule,
   handler: async (_context, _input, rule) => describeRule(rule),
 });
@@ -51,7 +52,7 @@ export const createRule = operation({
   route: "POST /api/rules",
   creates: true,
   input: ruleDefinition,
-  output: ruleDefinition,
+  output: ruleView,
   handler: create,
 });
 
@@ -62,7 +63,7 @@ export const putRule = operation({
   group: "write",
   route: "PUT /api/rules/:name",
   input: ruleDefinition,
-  output: ruleDefinition,
+  output: ruleView,
   handler: put,
 });
 

@@ -1,5 +1,5 @@
 import type { getOperatorQueueItem } from "../../../core/inbox/queue-operations.ts";
-import { Json } from "../ui/code.tsx";
+import { Code, Json } from "../ui/code.tsx";
 import { Badge, type Tone } from "../ui/feedback.tsx";
 import { Choice, TextArea } from "../ui/fields.tsx";
 import { When } from "../ui/figures.tsx";
@@ -51,7 +51,11 @@ export function ItemCard({ item }: { item: Item }) {
   return (
     <Card title={title} actions={actions}>
       {question && <p class="written">{question}</p>}
-      {proposal && <Json label="the proposal" value={proposal} />}
+      {item.holds_call ? (
+        <Code label="the arguments" text={String(proposal?.arguments_json)} />
+      ) : (
+        proposal && <Json label="the proposal" value={proposal} />
+      )}
       {context && <Json label="the context" value={context} />}
       <Facts
         facts={{

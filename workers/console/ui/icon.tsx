@@ -7,6 +7,7 @@ const PATHS = {
   check: "m5 12.5 4.5 4.5L19 7",
   clock: "M12 21a9 9 0 1 0 0-18 9 9 0 0 0 0 18M12 7v5l3.5 2",
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
+  gauge: "M5 19a9 9 0 1 1 14 0M12 14l4-5",
   grid: "M4 4h6v6H4zM14 4h6v6h-6zM4 14h6v6H4zM14 14h6v6h-6z",
   group:
     "M9 11a3.5 3.5 0 1 0 0-7 3.5 3.5 0 0 0 0 7M2.5 20a6.5 6.5 0 0 1 13 0M16 4.5a3.5 3.5 0 0 1 0 6M18 14.5a6.5 6.5 0 0 1 3.5 5.5",
@@ -24,6 +25,7 @@ const PATHS = {
   plus: "M12 5v14M5 12h14",
   refresh: "M20 5v5h-5M19.5 10A8 8 0 1 0 19 16",
   server: "M4 4h16v7H4zM4 13h16v7H4zM8 7.5v.01M8 16.5v.01",
+  shield: "M12 3 5 6v6c0 4 3 7.5 7 9 4-1.5 7-5 7-9V6z",
   sliders: "M4 7h9M17 7h3M4 17h3M11 17h9M13 4.5v5h4v-5zM7 14.5v5h4v-5z",
   terminal: "M3 5h18v14H3zM7 10l2.5 2L7 14M12.5 14.5H16",
 };

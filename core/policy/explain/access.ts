@@ -1,0 +1,61 @@
+// Whether a tool is there, and whether the caller holds it.
+import { formatGrant } from "../../access/grammar.ts";
+import { covers } from "../../calls/caller.ts";
+import type { Context } from "../../calls/context.ts";
+import { reasonToRefuse } from "../../calls/perform.ts";
+import { mayUse, withheldTool } from "../../gateway/visibility.ts";
+import type { Directory, Tool } from "../../registry/directory.ts";
+import { readServers } from "../../registry/servers.ts";
+import { type Step, step } from "./step.ts";
+import { type Holder, holdersOf } from "./subject.ts";
+
+export const ALL_SERVERS = { server: null };
+
+/** Why a name leads to no tool. Only an admin is told. */
+export async function absence(
+  { platform, caller }: Context,
+  directory: Directory,
+  name: string,
+): Promise<string> {
+  const withheld = withheldTool(directory, ALL_SERVERS, name);
+  if (withheld) {
+    const { source } = withheld;
+    const entry = source.entries.find(({ settings }) => settings?.name === withheld.name);
+    const state = entry?.problem ? `is held back: ${entry.problem}` : "has been hidden by an admin.";
+    return `The tool "${withheld.name}" of "${source.name}" ${state}`;
+  }
+  const servers = await readServers(platform, caller.workspace.id);
+  const server = servers.find(({ registration }) => name.startsWith(`${registration.name}__`));
+  if (!server) return `There is no tool "${name}". Give its name on /mcp, such as "github__create_issue".`;
+  const { registration, listing } = server;
+  if (!registration.enabled) return `The server "${registration.name}" is disabled.`;
+  return listing?.digest
+    ? `The server "${registration.name}" lists no such tool.`
+    : `The server "${registration.name}" has never listed its tools. ${listing?.healthReason ?? ""}`.trim();
+}
+
+function grantsOn(tool: Tool, { origins }: Holder): string[] {
+  const { source } = tool;
+  return origins.flatMap(({ from, grants }) =>
+    grants
+      .filter((grant) => grant.serverId === source.id && (tool === source.invitation || covers(grant, tool)))
+      .map((grant) => `"${formatGrant({ ...grant, server: source.name })}" is granted to ${from}.`),
+  );
+}
+
+export async function grantStep(context: Context, tool: Tool): Promise<Step> {
+  const { caller } = context;
+  const holders = await holdersOf(context, caller);
+  if (mayUse(caller, tool)) {
+    const grants = new Set(holders.flatMap((holder) => grantsOn(tool, holder)));
+    const byRole = `${caller.user.name} is an ${caller.role}, and so holds every server.`;
+    return step("grant", "allowed", [...grants].join(" ") || byRole);
+  }
+  const lacking = holders.filter((holder) => grantsOn(tool, holder).length === 0).map(({ name }) => name);
+  const wanted = formatGrant({ server: tool.source.name, group: null, tools: [tool.name] });
+  const reason =
+    lacking.length > 0
+      ? `No grant covers it for ${lacking.join(", or for ")}. "${wanted}" would.`
+      : tool.operation && reasonToRefuse(caller, tool.operation);
+  return step("grant", "denied", reason ?? "Only an agent at work has this tool.");
+}

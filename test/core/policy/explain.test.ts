@@ -1,0 +1,125 @@
+import { expect, test } from "vitest";
+import { ok } from "../../support/clients/rest.ts";
+import { rpcClient } from "../../support/clients/rpc.ts";
+import { startModel } from "../../support/model.ts";
+import { newKey, newServer, newUser, newWorkspace } from "../../support/setup.ts";
+import { newVendor } from "../../support/upstream/oauth.ts";
+
+async function staffedTeam() {
+  const team = await newWorkspace();
+  const docs = await newServer(team, {}, { name: "docs" });
+  await ok(team.post("/api/groups", { name: "Readers", grants: ["docs@read"] }));
+  const ann = await newUser(team, { groups: ["Readers"] });
+  const explain = (tool: string, more = {}, asker = team) =>
+    ok(asker.post("/api/explain", { tool, ...more }));
+  return { team, docs, ann, explain, aboutAnn: { caller: `person:${ann.email}` } };
+}
+
+test("it names the grant that gives a tool, and the holder that lacks one", async () => {
+  const { team, ann, explain, aboutAnn } = await staffedTeam();
+  const key = await newKey(team, { name: "Script", grants: ["docs@add"] });
+  const { runtime } = await startModel();
+  await ok(team.post("/api/agents", { name: "reader", runtime, grants: ["docs@echo"] }));
+
+  expect(await explain("docs__echo", aboutAnn)).toMatchObject({
+    outcome: "allowed",
+    reason: '"docs@read" is granted to the group "Readers".',
+  });
+  expect(await explain("docs__add", aboutAnn)).toMatchObject({
+    outcome: "denied",
+    reason: `No grant covers it for ${ann.email}. "docs@add" would.`,
+  });
+  expect((await explain("docs__echo", { caller: `key:${key.id}` })).reason).toContain('for the key "Script"');
+  expect((await explain("docs__echo", { caller: "agent:reader" })).reason).toContain('to the agent "reader"');
+  expect((await explain("docs__add")).reason).toContain("holds every server");
+  await ok(team.post(`/api/mcp/keys/${key.id}/revoke`));
+  expect(await explain("docs__add", { caller: `key:${key.id}` })).toMatchObject({
+    steps: [{ check: "caller" }],
+  });
+});
+
+test("it gives a rule's verdict in the words that the call gets", async () => {
+  const { team, explain } = await staffedTeam();
+  await ok(
+    team.put("/api/rules/odd", { effect: "deny", tools: ["docs@add"], when: "args.a == 9007199254740993" }),
+  );
+
+  const called = await rpcClient(team).call("docs__add", { a: JSON.rawJSON("9007199254740993") });
+
+  expect(await explain("docs__add", { arguments: '{"a":9007199254740993}' })).toMatchObject({
+    outcome: "denied",
+    reason: JSON.parse(called.text).reason,
+  });
+  expect((await explain("docs__add", { arguments: { a: 1 } })).outcome).toBe("allowed");
+  expect(await explain("docs__add")).toMatchObject({
+    outcome: "depends",
+    reason: expect.stringContaining('"odd"'),
+  });
+});
+
+test("it follows an approval and a limit without requesting or spending either", async () => {
+  const { team, docs, ann, explain } = await staffedTeam();
+  await Promise.all([
+    ok(team.put("/api/rules/careful", { effect: "ask", tools: ["docs"] })),
+    ok(team.put("/api/limits/once", { tools: ["docs"], window: "hour", max_calls: 1 })),
+  ]);
+  const own = () => explain("docs__echo", { arguments: { text: "hi" } }, ann);
+  const call = async () => (await rpcClient(ann).call("docs__echo", { text: "hi" })).text;
+
+  expect((await own()).outcome).toBe("needs_approval");
+  expect((await ok(team.get("/api/operator-queue"))).total).toBe(0);
+  const { approval_id } = JSON.parse(await call());
+  await ok(team.post(`/api/operator-queue/${approval_id}/respond`, { response: "approve" }));
+  expect((await own()).outcome).toBe("allowed");
+  expect(docs.received("tools/call")).toEqual([]);
+
+  expect(await call()).toBe("hi");
+  expect((await own()).steps).toContainEqual({
+    check: "limit",
+    outcome: "limited",
+    detail: expect.stringContaining('"once" (1 call per hour) is used up'),
+  });
+});
+
+test("it tells an admin of a hidden tool, a disabled server and a sick one", async () => {
+  const { team, docs, explain } = await staffedTeam();
+  await ok(team.patch("/api/servers/docs/tools/fail", { hidden: true }));
+  docs.script["*"] = () => new Response("Out of order", { status: 503 });
+  await team.post("/api/servers/docs/sync");
+
+  expect((await explain("docs__fail")).reason).toContain("hidden by an admin");
+  expect((await explain("docs__nothing")).reason).toContain("lists no such tool");
+  expect(await explain("docs__echo")).toMatchObject({
+    outcome: "unavailable",
+    reason: expect.stringContaining("failed its last check"),
+  });
+  await ok(team.patch("/api/servers/docs", { enabled: false }));
+  expect((await explain("docs__echo")).reason).toBe('The server "docs" is disabled.');
+});
+
+test("it names an account that has to be connected, with the link", async () => {
+  const { team, explain } = await staffedTeam();
+  const vendor = await newVendor(team, {}, { personal: "oauth" });
+  const member = await newUser(team, { grants: [vendor.name] });
+
+  expect(await explain(`${vendor.name}__whoami`, {}, member)).toMatchObject({
+    outcome: "unavailable",
+    reason: expect.stringContaining(`/connect/${team.name}/${vendor.name}`),
+  });
+});
+
+test("a member learns nothing of tools that they may not see, nor of other callers", async () => {
+  const { team, ann, explain } = await staffedTeam();
+  await ok(team.patch("/api/servers/docs/tools/fail", { hidden: true }));
+  await ok(team.put("/api/rules/secret", { effect: "deny", tools: ["docs@add"] }));
+  const other = await newUser(team);
+
+  const answers = new Set();
+  for (const tool of ["docs__add", "docs__fail", "docs__nothing", "none__such"])
+    answers.add(JSON.stringify(await explain(tool, {}, ann)).replaceAll(tool, ""));
+
+  expect(answers.size).toBe(1);
+  for (const caller of [`person:${other.email}`, `key:${other.keyId}`, "person:nobody@example.com"])
+    expect((await ann.post("/api/explain", { tool: "docs__echo", caller })).status).toBe(404);
+  expect((await explain("docs__echo", { caller: `key:${ann.keyId}` }, ann)).outcome).toBe("allowed");
+});
