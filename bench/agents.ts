@@ -12,6 +12,8 @@ import { cpuMicroseconds, forkServer, type Stack } from "./system.ts";
 const MODEL_MS = 200;
 const [TASKS, CONCURRENCY] = [50, 10];
 const [CHATS, LOOP_RUNS] = [10, 10];
+/** An execution's object tidies up by alarm. That must count for the row that caused it, and not slow the next. */
+const TIDY_MS = 6000;
 const CROWD = 200;
 /** Each of the crowd is given a task this often, which makes 20 executions a second. */
 const CROWD_PERIOD_MS = 10_000;
@@ -86,11 +88,13 @@ export async function agentOverheads({ rounds, warmup, seconds, profile }: Optio
   const keepBusy = (duration: number) => drive([() => fanOut(agent)], duration);
   await keepBusy(warmup);
   if (profile) return await profileOf("agents", await patchbay.inspector(), () => keepBusy(rounds * seconds));
+  await sleep(TIDY_MS);
 
   async function row(name: string, target: string, executions: number, measure: () => Promise<number>) {
     const figures: number[] = [];
     const before = cpuMicroseconds(patchbay.pid);
     for (let round = 0; round < rounds; round++) figures.push(await measure());
+    await sleep(TIDY_MS);
     const cpuMs = (cpuMicroseconds(patchbay.pid) - before) / 1000 / (rounds * executions);
     return [
       name,
@@ -139,9 +143,12 @@ export async function relayBesideAgents({ connections, warmup, rounds, seconds }
     );
   await Promise.all([drive(calls, warmup), work(warmup)]);
 
+  await sleep(TIDY_MS);
+
   const alone = await drive(calls, span);
   const before = cpuMicroseconds(patchbay.pid);
   await work(span);
+  await sleep(TIDY_MS);
   const share = (cpuMicroseconds(patchbay.pid) - before) / 1e6 / span;
   const [beside] = await Promise.all([drive(calls, span), work(span)]);
 

@@ -134,3 +134,26 @@ test("work is forgotten after 30 days, unless it has not ended", async () => {
   expect((await ok(team.get("/api/loops"))).loops).toEqual([]);
   held.open();
 });
+
+test("someone with whom an agent is shared sees only the work that they asked for", async () => {
+  const team = await newWorkspace();
+  const agent = await newAgent(team);
+  const colleague = await newUser(team);
+  await ok(team.post(`${agent.path}/share`, { email: colleague.email }));
+  const { fan_out_id, results } = await ok(
+    team.post(`${agent.path}/fan-out`, { tasks: [{ id: "a", message: "private" }] }),
+  );
+  const { loop_id } = await ok(team.post(`${agent.path}/loops`, { message: "private", max_runs: 1 }));
+  await ok(colleague.post(`${agent.path}/chat`, { message: "mine" }));
+
+  for (const path of ["/api/executions", `${agent.path}/executions`])
+    expect((await ok(colleague.get(path))).executions).toMatchObject([{ message: "mine" }]);
+  for (const path of ["/api/fan-outs", "/api/loops", `${agent.path}/logs`])
+    expect(JSON.stringify(await ok(colleague.get(path)))).not.toMatch(/private|fo_/);
+  expect((await colleague.get(`${agent.path}/fan-out/${fan_out_id}`)).status).toBe(404);
+  expect((await colleague.post(`${agent.path}/executions/${results[0].execution_id}/cancel`)).status).toBe(
+    404,
+  );
+  expect((await colleague.post(`/api/loops/${loop_id}/stop`)).status).toBe(403);
+  expect((await ok(team.get("/api/executions"))).executions).toHaveLength(3);
+});
