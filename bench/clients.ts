@@ -36,8 +36,12 @@ function messagesIn(headers: Dispatcher.ResponseData["headers"], text: string): 
   return messages;
 }
 
-async function handshake(request: Connection, notify: (message: object) => Promise<unknown>): Promise<void> {
-  await request("initialize", { protocolVersion: "2025-11-25", capabilities: {}, clientInfo });
+async function handshake(
+  request: Connection,
+  notify: (message: object) => Promise<unknown>,
+  capabilities = {},
+): Promise<void> {
+  await request("initialize", { protocolVersion: "2025-11-25", capabilities, clientInfo });
   await notify({ method: "notifications/initialized" });
 }
 
@@ -47,6 +51,7 @@ export async function connectHttp(
   url: string,
   generation: Generation,
   token: () => string,
+  capabilities = {},
 ): Promise<Connection> {
   const socket = socketTo(stack, url);
   const { pathname } = new URL(url);
@@ -66,12 +71,12 @@ export async function connectHttp(
   }
 
   if (generation === "2025-11-25") {
-    await handshake(request, send);
+    await handshake(request, send, capabilities);
     return request;
   }
   const _meta = {
     "io.modelcontextprotocol/protocolVersion": generation,
-    "io.modelcontextprotocol/clientCapabilities": {},
+    "io.modelcontextprotocol/clientCapabilities": capabilities,
     "io.modelcontextprotocol/clientInfo": clientInfo,
   };
   return (method, params) =>

@@ -8,6 +8,8 @@ export interface Scenario {
   reply: "json" | "sse";
   /** Whether the upstream issues session ids, and demands them. */
   sessions: boolean;
+  /** Whether the client declares elicitation, so that a session's object holds each call. */
+  asks?: true;
   argumentBytes: number;
   resultBytes: number;
   servers: number;
@@ -45,6 +47,11 @@ export const SCENARIOS: Record<string, Scenario> = {
   small: SMALL,
   sse: vary("The upstream answers in SSE", { reply: "sse" }),
   session: vary("The upstream holds sessions and answers in SSE", { sessions: true, reply: "sse" }),
+  held: vary("The same, for a client that can be asked questions", {
+    sessions: true,
+    reply: "sse",
+    asks: true,
+  }),
   modern: vary("A 2026 client and a 2026 upstream", { client: "2026-07-28", upstream: "2026-07-28" }),
   "modern-client": vary("A 2026 client and a 2025 upstream", { client: "2026-07-28" }),
   "modern-upstream": vary("A 2025 client and a 2026 upstream", { upstream: "2026-07-28" }),

@@ -79,6 +79,8 @@ export const listings = sqliteTable(
     bytes: integer("bytes").notNull().default(0),
     transport: text("transport", { enum: TRANSPORTS }),
     protocolVersion: text("protocol_version"),
+    /** Whether the server gave the sync a session. */
+    sessions: integer("sessions", { mode: "boolean" }),
     capabilities: text("capabilities", { mode: "json" }).$type<Record<string, unknown>>(),
     instructions: text("instructions"),
     warnings: text("warnings", { mode: "json" }).$type<string[]>(),

@@ -76,7 +76,8 @@ export async function startPatchbay(
     inspector,
     echo: "up0__echo",
     tools: scenario.servers * scenario.toolsPerServer,
-    connect: () => connectHttp(stack, `${url}/mcp`, scenario.client, nextKey),
+    connect: () =>
+      connectHttp(stack, `${url}/mcp`, scenario.client, nextKey, scenario.asks && { elicitation: {} }),
     checkAudit: (calls) => eventually(() => checkAudit(url, calls)),
   };
 }

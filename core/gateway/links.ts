@@ -41,6 +41,9 @@ export async function linkTo(
   const level = listing?.capabilities?.logging ? logLevel : undefined;
   const kept = links.get(name);
   if (kept && kept.sessionId !== expired?.sessionId && (!level || passes(level, kept.logLevel))) return kept;
+  // A server without sessions has nothing to remember of a caller, so the sync's handshake does for all of them.
+  if (listing?.protocolVersion && !listing.sessions && !expired && !level)
+    return { version: listing.protocolVersion, sessionId: null };
   const opening = openings(platform, `${name} ${expired?.sessionId} ${level}`, async () => {
     const terms = { capabilities, sse: listing?.transport === "sse", logLevel: level };
     const link = await platform

@@ -145,7 +145,7 @@ export async function syncServer(
   }
 
   const { link, entries, ...found } = survey;
-  const facts = { ...found, protocolVersion: link.version };
+  const facts = { ...found, protocolVersion: link.version, sessions: link.sessionId !== null };
   const fingerprint = digest(JSON.stringify([facts, entries.map((entry) => JSON.stringify(entry)).sort()]));
   const synced = { ...UP, syncError: null, syncedAt: Date.now() };
   if (fingerprint === server.listing?.digest) return save(platform, server, synced);

@@ -1,6 +1,7 @@
 import type { Failure } from "../failure.ts";
 import { type SsePiece, sseReader } from "../protocol/sse.ts";
 import { chunkMasker, masked } from "./mask.ts";
+import { textReader } from "./text-reader.ts";
 import { type Upstream, upstreamFailure } from "./upstream.ts";
 
 export const MEGABYTE = 1024 * 1024;
@@ -68,8 +69,7 @@ export function readBody(upstream: Upstream, response: Response, maxBytes = MAX_
   const small = length <= SMALL_MESSAGE && !response.headers.has("content-encoding");
   if (!response.body || (small && !events)) return wholeBody(upstream, response);
 
-  const reader = response.body.getReader();
-  const decoder = new TextDecoder();
+  const reader = textReader(response.body);
   const mask = chunkMasker(upstream.mask);
   let pieces: SsePiece[] = [];
   let bytes = 0;
@@ -79,9 +79,9 @@ export function readBody(upstream: Upstream, response: Response, maxBytes = MAX_
   return {
     async next() {
       while (pieces.length === 0 && !ended) {
-        const { value, done } = await reader.read().catch(dropped(upstream));
-        ended = done;
-        bytes += value?.byteLength ?? 0;
+        const chunk = await reader.read().catch(dropped(upstream));
+        ended = chunk.done;
+        bytes += chunk.bytes;
         if (bytes > maxBytes) {
           throw upstreamFailure(
             upstream,
@@ -89,9 +89,9 @@ export function readBody(upstream: Upstream, response: Response, maxBytes = MAX_
             `sent more than ${maxBytes / MEGABYTE} MB. Ask it for less.`,
           );
         }
-        const text = mask(decoder.decode(value, { stream: !done }), done);
+        const text = mask(chunk.text, ended);
         pieces = events ? events(text) : [{ data: text }];
-        if (done && !events) pieces.push({ end: "message" });
+        if (ended && !events) pieces.push({ end: "message" });
       }
       return pieces.shift();
     },

@@ -46,8 +46,9 @@ export function chunkMasker(mask: Mask | undefined): (chunk: string, last: boole
   return (chunk, last) => {
     const text = masked(held + chunk, mask);
     // No secret spans a line, so a finished event is never held up.
-    const lineEnd = Math.max(text.lastIndexOf("\n"), text.lastIndexOf("\r")) + 1;
-    let cut = last ? text.length : Math.max(lineEnd, text.length - mask.reach);
+    const tail = text.slice(-mask.reach);
+    const lineEnd = Math.max(tail.lastIndexOf("\n"), tail.lastIndexOf("\r")) + 1;
+    let cut = last ? text.length : text.length - tail.length + lineEnd;
     if ((text.codePointAt(cut - 1) ?? 0) > 0xffff) cut -= 1;
     held = text.slice(cut);
     return text.slice(0, cut);

@@ -569,6 +569,7 @@ CREATE TABLE `listings` (
 	`bytes` integer DEFAULT 0 NOT NULL,
 	`transport` text,
 	`protocol_version` text,
+	`sessions` integer,
 	`capabilities` text,
 	`instructions` text,
 	`warnings` text,
