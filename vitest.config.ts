@@ -62,6 +62,8 @@ function backEnd(
       setupFiles: ["test/support/file-setup.ts"],
       // Starting workerd and loading the Worker takes seconds, so files share a runtime and its storage.
       isolate: false,
+      // Transforming the source is half of a short run, and every runtime would do it again.
+      fsModuleCache: true,
       deps: { optimizer: { ssr: { enabled: true, include: prebundled } } },
       testTimeout: 30_000,
       hookTimeout: 30_000,
