@@ -35,7 +35,6 @@ export const creationExtras = {
     .optional()
     .describe("Makes an agent that is erased when its budget is spent, within a day. Its name gets a suffix"),
   resources: needsRunner,
-  source_branch: needsRunner,
   import_intent: needsRunner,
 };
 
