@@ -26,6 +26,8 @@ export interface Operation<
   creates?: true;
   /** Whether it is also a tool of the `patchbay` server. With "run", only an agent at work has that tool. */
   tool?: true | "run";
+  /** Set if it is another tool with some input filled in. Rules and limits then take its calls for that tool's too. */
+  shorthand?: { name: string; input: Record<string, unknown> };
   /** Whether REST takes as large a body as MCP does. */
   takesFiles?: true;
   /** The field that REST fills with the whole body, a text file. The other fields then come in the query. */

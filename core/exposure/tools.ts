@@ -20,6 +20,7 @@ function dedicatedTool(name: string, audience: Audience): Operation {
       .filter(Boolean)
       .join("\n"),
     input,
+    shorthand: { name: chatWithAgent.name, input: { agent_name } },
     admits: (caller) => isAmong(caller, audience),
     target: (context) => taskableAgent(context, { agent_name }),
     handler: (context, given, agent) => chatWithAgent.handler(context, { agent_name, ...given }, agent),

@@ -55,6 +55,7 @@ async function useConnector(
         ? { ...place, refusal: chosen }
         : {
             ...place,
+            tool: { group: operation.group, operation },
             run: (current) => runOperation(current, operation, { ...args, agent: chosen.name }),
             judge: judgeOutput,
           },

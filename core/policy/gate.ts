@@ -18,13 +18,17 @@ export async function actOf(
   { server, name, tool }: Pick<ToolCall<unknown>, "server" | "name" | "tool">,
 ): Promise<Required<Act>> {
   const groups = await groupsOf(context, policy);
-  return { caller: context.caller, groups, tool: { server: server.name, name, group: tool.group } };
+  const names = { name: tool.operation?.shorthand?.name ?? name, calledAs: name };
+  return { caller: context.caller, groups, tool: { server: server.name, ...names, group: tool.group } };
 }
 
 /** The arguments as the tool will get them. An operation trims them and fills in defaults, so rules must see that. */
 export function argumentsFor({ operation }: ToolCall<unknown>["tool"], sent: unknown): JsonObject {
   const args = asObject(sent);
-  return operation ? asObject(plainJson(parseInput(operation.input, plainJson(args)))) : args;
+  if (!operation) return args;
+  return asObject(
+    plainJson({ ...operation.shorthand?.input, ...parseInput(operation.input, plainJson(args)) }),
+  );
 }
 
 async function runApproved<Value>(

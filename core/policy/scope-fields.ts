@@ -1,7 +1,7 @@
-import { eq, ne } from "drizzle-orm";
+import { eq, ne, sql } from "drizzle-orm";
 import { z } from "zod";
 import { groups, keys, users } from "../../schema/access.ts";
-import { agents } from "../../schema/agents.ts";
+import { agentKeys, agents } from "../../schema/agents.ts";
 import type { limits, rules } from "../../schema/policy.ts";
 import { ownName } from "../access/grants.ts";
 import { ADMIN_KEY } from "../access/recognise-key.ts";
@@ -64,7 +64,12 @@ export function callersExist(store: Store, { callers }: Scope): Guard[] {
       const [kind, name] = splitCaller(caller);
       const missing = invalidField("callers", `There is no ${kind} "${name}" in this workspace.`);
       if (kind === "group") return store.has(groups, eq(groups.name, name), missing);
-      if (kind === "key") return store.has(keys, eq(keys.id, name), missing);
+      if (kind === "key") {
+        const [ofPerson, ofAgent] = [keys, agentKeys].map(
+          (table) => store.has(table, eq(table.id, name), missing).holds,
+        );
+        return { holds: sql`${ofPerson} or ${ofAgent}`, failure: missing };
+      }
       if (kind === "agent") return store.has(agents, named(name), missing);
       return store.has(users, eq(users.email, name), missing);
     });

@@ -16,7 +16,8 @@ export type Scope = Pick<Rule, "tools" | "callers">;
 export interface Act {
   caller: Caller;
   groups: string[];
-  tool?: { server: string; name: string; group: string };
+  /** `calledAs` differs from `name` for a shorthand. */
+  tool?: { server: string; name: string; calledAs: string; group: string };
 }
 
 const groupsByPolicy = new WeakMap<Policy, QuickLRU<string, string[]>>();
@@ -49,7 +50,9 @@ function coversTool(scope: Scope, { tool }: Act): boolean {
   grantsByScope.set(scope, grants);
   // A grant of a whole server leaves out its named groups. A restriction on it must not.
   return grants.some(
-    (grant) => grant.server === tool.server && (grant.group === "write" || covers(grant, tool)),
+    (grant) =>
+      grant.server === tool.server &&
+      (grant.group === "write" || covers(grant, tool) || grant.tools.includes(tool.calledAs)),
   );
 }
 

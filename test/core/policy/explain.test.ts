@@ -97,6 +97,16 @@ test("it tells an admin of a hidden tool, a disabled server and a sick one", asy
   expect((await explain("docs__echo")).reason).toBe('The server "docs" is disabled.');
 });
 
+test("it tells an admin, and no member, that a pin holds a tool", async () => {
+  const { team, docs, ann, explain, aboutAnn } = await staffedTeam();
+  await ok(team.patch("/api/servers/docs", { pinned: true }));
+  docs.tools[0].description = "Now it does something else";
+  await ok(team.post("/api/servers/docs/sync"));
+
+  expect((await explain("docs__echo", aboutAnn)).reason).toMatch(/is held back: .* pinned/);
+  expect((await explain("docs__echo", {}, ann)).reason).toContain("among those that you hold");
+});
+
 test("it names an account that has to be connected, with the link", async () => {
   const { team, explain } = await staffedTeam();
   const vendor = await newVendor(team, {}, { personal: "oauth" });

@@ -1,8 +1,18 @@
 import { expect, test } from "vitest";
 import { ok } from "../../support/clients/rest.ts";
 import { rpcClient } from "../../support/clients/rpc.ts";
+import { agentKey, lendOut, withAgents } from "../../support/fleet.ts";
 import { startModel } from "../../support/model.ts";
-import { auditedCalls, newKey, newServer, newUser, newWorkspace } from "../../support/setup.ts";
+import { useMailbox } from "../../support/people.ts";
+import {
+  auditedCalls,
+  newKey,
+  newServer,
+  newUser,
+  newWorkspace,
+  unique,
+  useSettings,
+} from "../../support/setup.ts";
 
 async function ruledServer(...rules: object[]) {
   const team = await newWorkspace();
@@ -70,6 +80,40 @@ test("a rule on a built-in tool binds its REST route, and sees the input as the 
   expect((await team.post("/api/notifications", notice)).status).toBe(403);
   expect((await client.call("send_notification", notice)).text).toContain("denies this call");
   expect((await team.post("/api/notifications", { ...notice, title: "Open" })).status).toBe(201);
+});
+
+test("an exposed agent's own tool is no way round a rule on chat_with_agent", async () => {
+  const { team, client } = await ruledServer({
+    tools: ["patchbay@chat_with_agent"],
+    when: 'args.agent_name == "payroll"',
+  });
+  await withAgents(team, ["payroll", "writer"]);
+  for (const name of ["payroll", "writer"])
+    await ok(team.put(`/api/agents/${name}/mcp-exposed`, { enabled: true }));
+  const chat = async (name: string) => (await client.call(`chat_with_${name}`, { message: "Hi" })).text;
+
+  expect(await chat("payroll")).toContain("denies this call.");
+  expect(await chat("writer")).toContain("You said: Hi");
+  await ok(team.put("/api/rules/by-name", { effect: "deny", tools: ["patchbay@chat_with_writer"] }));
+  expect(await chat("writer")).toContain("denies this call.");
+});
+
+test("a rule binds a connector key and a keyless sign-in", async () => {
+  const { team } = await ruledServer({ tools: ["patchbay@ask"] });
+  const email = `${unique("guest")}@example.com`;
+  await withAgents(team, ["writer"]);
+  await lendOut(team, "writer");
+  await ok(team.post("/api/agents/writer/share", { email }));
+  const connector = rpcClient(await agentKey(team, "writer", "connector/key"));
+  const mailbox = await useMailbox();
+  useSettings({ MCP_INLINE_AUTH_ENABLED: "true" });
+  const keyless = rpcClient({ headers: {} }, { path: "/keyless/mcp" });
+  await keyless.initialize();
+  await keyless.call("request_login", { email });
+  await keyless.call("verify_login", { code: await mailbox.nextCode(email) });
+
+  for (const client of [connector, keyless])
+    expect((await client.call("ask", { message: "Hi" })).text).toContain("denies this call.");
 });
 
 test("a rule that cannot be evaluated denies, whatever its effect", async () => {
