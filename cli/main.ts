@@ -2,6 +2,7 @@ import { program } from "commander";
 import { buildCommand } from "./bundle.ts";
 import { reportFailure } from "./failure.ts";
 import { importCommand } from "./remote/import.ts";
+import { runnerCommand } from "./runner/command.ts";
 import { serveCommand } from "./serve/command.ts";
 
 await program
@@ -10,5 +11,6 @@ await program
   .addCommand(serveCommand)
   .addCommand(buildCommand)
   .addCommand(importCommand)
+  .addCommand(runnerCommand)
   .parseAsync()
   .catch(reportFailure);

@@ -52,6 +52,8 @@ import { registrationOperations } from "./registry/registration-operations.ts";
 import { editTool } from "./registry/tool-operations.ts";
 import { reminderDuty } from "./reminders/fire.ts";
 import { reminderOperations } from "./reminders/operations.ts";
+import { runnerOperations } from "./runners/operations.ts";
+import type { Greeter } from "./runners/welcome.ts";
 import { scheduleDuty } from "./schedules/fire.ts";
 import { followScheduleRun, followUpDuty } from "./schedules/follow-up.ts";
 import { scheduleHistoryOperations } from "./schedules/history-operations.ts";
@@ -82,6 +84,7 @@ export const operations: readonly Operation[] = [
   ...pinOperations,
   importServers,
   listHeldTools,
+  ...runnerOperations,
   ...connectionOperations,
   ...ruleOperations,
   ...limitOperations,
@@ -138,3 +141,5 @@ export const duties: Duty[] = [
   deliveryDuty,
   inboxDuty({ wake_agent: wakeAgent }),
 ];
+
+export const greeters: Greeter[] = [];

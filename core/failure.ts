@@ -40,6 +40,7 @@ const STATUS = {
   /** A server's account has to be connected, or connected again. */
   not_connected: 424,
   client_cannot_answer: 424,
+  runner_lacks_ability: 424,
   cancelled: 499,
   internal: 500,
   upstream_unreachable: 502,
@@ -54,7 +55,10 @@ const STATUS = {
   outcome_unknown: 502,
   model_failed: 502,
   execution_failed: 502,
+  runner_failed: 502,
   unavailable: 503,
+  /** The request was not sent. */
+  runner_offline: 503,
   /** A server has kept failing, so the call was not sent. */
   circuit_open: 503,
   timeout: 504,

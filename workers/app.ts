@@ -15,6 +15,7 @@ import { failureResponse } from "./http.ts";
 import { keyless } from "./keyless/endpoint.ts";
 import { consent } from "./oauth/consent.tsx";
 import { oauthEndpoints } from "./oauth/endpoints.ts";
+import { runnerRoutes } from "./runner/routes.ts";
 
 /** Everything but the MCP endpoints. */
 export const app = new Hono<App>({ strict: false });
@@ -26,6 +27,7 @@ app.get("/health", async ({ env, json }) => {
 app.get("/openapi.json", () => Response.json(openApiDocument(operations)));
 app.route("/", restApi(operations));
 app.route("/", keyless);
+app.route("/", runnerRoutes);
 app.route("/", assets);
 app.route("/", consoleRoutes);
 app.route("/", connectRoutes);

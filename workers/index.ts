@@ -13,6 +13,7 @@ export { Execution } from "../durable-objects/execution.ts";
 export { Login } from "../durable-objects/login.ts";
 export { LoginSession } from "../durable-objects/login-session.ts";
 export { Meter } from "../durable-objects/meter.ts";
+export { Runner } from "../durable-objects/runner.ts";
 export { Switchboard } from "../durable-objects/switchboard.ts";
 export { TokenKeeper } from "../durable-objects/token-keeper.ts";
 export { UpstreamSession } from "../durable-objects/upstream-session.ts";

@@ -4,6 +4,7 @@ import type { ExecutionKeeper } from "../core/executions/run.ts";
 import type { TokenKeeper } from "../core/oauth-client/tokens.ts";
 import type { Platform } from "../core/platform.ts";
 import { policyOf } from "../core/policy/in-force.ts";
+import type { RunnerLink } from "../core/runners/link.ts";
 import { readSettings, type Settings } from "../core/settings.ts";
 import { openStore } from "../core/storage/open.ts";
 import type { Exec, Storage } from "../core/storage/port.ts";
@@ -26,6 +27,7 @@ export interface Env {
   LOGIN: DurableObjectNamespace<Login>;
   METER: DurableObjectNamespace<Meter>;
   LOGIN_SESSION: DurableObjectNamespace<LoginSession>;
+  RUNNER: DurableObjectNamespace;
   TOKEN_KEEPER: DurableObjectNamespace;
   SWITCHBOARD: DurableObjectNamespace;
   UPSTREAM_SESSION: DurableObjectNamespace;
@@ -61,6 +63,7 @@ export function openPlatform(env: Env, invocation: Pick<ExecutionContext, "waitU
     login: (name) => env.LOGIN.getByName(name),
     loginSession: (name) => env.LOGIN_SESSION.getByName(name),
     email: env.EMAIL,
+    runner: (id) => env.RUNNER.getByName(id) as unknown as RunnerLink,
     tokenKeeper: (id) => env.TOKEN_KEEPER.getByName(id) as unknown as TokenKeeper,
     switchboard: (name) => env.SWITCHBOARD.getByName(name) as unknown as Switchboard,
     upstreamSession: (name) => env.UPSTREAM_SESSION.getByName(name) as unknown as SessionKeeper,

@@ -648,6 +648,19 @@ CREATE TABLE `resource_links` (
 );
 --> statement-breakpoint
 CREATE INDEX `resource_links_age` ON `resource_links` (`workspace_id`,`linked_at`);--> statement-breakpoint
+CREATE TABLE `runners` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`name` text NOT NULL,
+	`digest` text NOT NULL,
+	`offer` text,
+	`connected_at` integer,
+	`created_at` integer NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `runners_name` ON `runners` (`workspace_id`,`name`);--> statement-breakpoint
+CREATE UNIQUE INDEX `runners_digest` ON `runners` (`digest`);--> statement-breakpoint
 CREATE TABLE `schedule_deliveries` (
 	`id` text PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,

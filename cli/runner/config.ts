@@ -1,0 +1,53 @@
+import { readFile } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import { parse } from "yaml";
+import { z } from "zod";
+import { Failure } from "../failure.ts";
+import type { Ability } from "./ability.ts";
+
+export const variableName = z.string().regex(/^[A-Za-z_]\w*$/, "Not the name of an environment variable");
+export const variables = z.record(variableName, z.coerce.string()).default({});
+
+/** The fields of a section that names a program to run. */
+export const commandFields = {
+  command: z.string().min(1),
+  args: z.array(z.coerce.string()).default([]),
+  env: variables,
+};
+
+const general = z.object({
+  folder: z.string().min(1).default("patchbay-work"),
+  env: variables,
+  pass_env: z.array(variableName).default([]),
+});
+
+export interface Config extends z.output<typeof general> {
+  /** The folder of the config file, which its relative paths start from. */
+  base: string;
+  /** The abilities that it turns on, with their sections. */
+  sections: Map<Ability, unknown>;
+}
+
+export async function readConfig(path: string, abilities: Ability[]): Promise<Config> {
+  const text = await readFile(path, "utf8");
+  // A heading with nothing under it turns an ability on as it comes.
+  const sections = abilities.map(({ name, settings }) => [
+    name,
+    z.preprocess((section) => section ?? {}, settings).optional(),
+  ]);
+  try {
+    const file = z
+      .strictObject({ ...Object.fromEntries(sections), ...general.shape })
+      .parse(parse(text) ?? {});
+    const { folder, env, pass_env } = general.parse(file);
+    const base = dirname(resolve(path));
+    const on = abilities.filter(({ name }) => file[name] !== undefined);
+    return {
+      ...{ base, env, pass_env, folder: resolve(base, folder) },
+      sections: new Map(on.map((ability) => [ability, file[ability.name]])),
+    };
+  } catch (error) {
+    const problem = error instanceof z.ZodError ? z.prettifyError(error) : (error as Error).message;
+    throw new Failure(`${path} is not a runner's config file:\n${problem}`);
+  }
+}

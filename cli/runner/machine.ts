@@ -1,0 +1,54 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import type { Place } from "../../core/runners/wire/messages.ts";
+import { Refusal } from "./ability.ts";
+import type { Config } from "./config.ts";
+import { spawnTree, type Tree, type TreeOptions } from "./processes.ts";
+
+/** All that a child gets of the runner's own environment, unless the config file passes more. */
+const ALWAYS_PASSED = ["PATH", "LANG", "TZ"];
+
+/** What abilities work with. */
+export interface Machine {
+  /** Where Patchbay is, and the runner's token for its routes under /runner. No child is given the token. */
+  server: { url: string; token: string };
+  /** The folder of the config file. */
+  base: string;
+  /** Makes a folder inside the runner's own, if it is not there, and gives its path. Each part is one plain name. */
+  folder(...parts: string[]): Promise<string>;
+  /** The same for the working folder of an agent, or of one of its executions. */
+  workingFolder(place: Place): Promise<string>;
+  /** Starts a process with a clean environment, to which `env` adds. `HOME` is not that of the runner's user. */
+  spawn(command: string, args: string[], options: Partial<TreeOptions> & { cwd: string }): Promise<Tree>;
+}
+
+export function openMachine(config: Config, server: Machine["server"]): Machine {
+  const passed = [...ALWAYS_PASSED, ...config.pass_env].flatMap((name) =>
+    process.env[name] === undefined ? [] : [[name, process.env[name]]],
+  );
+
+  async function folder(...parts: string[]): Promise<string> {
+    const odd = parts.find((part) => !/^\w[\w.-]*$/.test(part));
+    if (odd !== undefined) throw new Refusal("invalid_input", `"${odd}" cannot be the name of a folder.`);
+    const path = join(config.folder, ...parts);
+    await mkdir(path, { recursive: true, mode: 0o700 });
+    return path;
+  }
+
+  return {
+    server,
+    base: config.base,
+    folder,
+    workingFolder: ({ agent, execution }) =>
+      execution ? folder("agents", agent, "executions", execution) : folder("agents", agent, "work"),
+    async spawn(command, args, options) {
+      const env = {
+        HOME: await folder("home"),
+        ...Object.fromEntries(passed),
+        ...config.env,
+        ...options.env,
+      };
+      return spawnTree(command, args, { ...options, env });
+    },
+  };
+}

@@ -1,0 +1,27 @@
+import { eq } from "drizzle-orm";
+import { runners } from "../../schema/runners.ts";
+import type { Context } from "../calls/context.ts";
+import { Failure } from "../failure.ts";
+import { digest } from "../ids.ts";
+import type { Platform } from "../platform.ts";
+import { everyWorkspace } from "../storage/database.ts";
+
+export type Runner = typeof runners.$inferSelect;
+
+export async function runnerNamed({ store }: Pick<Context, "store">, name: string): Promise<Runner> {
+  const runner = await store.select(runners, eq(runners.name, name)).get();
+  if (!runner) throw new Failure("not_found", `There is no runner named "${name}".`);
+  return runner;
+}
+
+/** The runner that a request comes from. Its token is good on the routes under /runner and nowhere else. */
+export async function recogniseRunner(platform: Platform, request: Request): Promise<Runner> {
+  const token = /^Bearer +(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1] ?? "";
+  const query = everyWorkspace(platform).select().from(runners);
+  const runner = await query.where(eq(runners.digest, digest(token))).get();
+  if (runner) return runner;
+  throw new Failure(
+    "unauthenticated",
+    "This is no runner's token. An admin can make one: POST /api/runners.",
+  );
+}

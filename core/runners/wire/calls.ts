@@ -1,0 +1,5 @@
+import type { Offer } from "../../../schema/runners.ts";
+import type { Call } from "./messages.ts";
+
+/** All that a runner can be asked, as `<ability>.<verb>`. Each ability's calls are declared in a file beside this. */
+export type Calls = { "runner.describe": Call<Record<string, never>, Offer> };

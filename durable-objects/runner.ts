@@ -1,0 +1,139 @@
+import { DurableObject } from "cloudflare:workers";
+import { Failure } from "../core/failure.ts";
+import { linkLost, type RunnerLink, type RunnerRequest } from "../core/runners/link.ts";
+import type { Dismissed, FromRunner, ToRunner } from "../core/runners/wire/messages.ts";
+
+const DISMISSED: Dismissed = 4000;
+/** Well under the smallest limit that the platform has had for a frame, even at three bytes a character. */
+const FRAME = 256 * 1024;
+/** What a call to an object can carry, less a margin. */
+const MAX_MESSAGE_BYTES = 30 * 1024 * 1024;
+/** A runner pings every 15 seconds. */
+const SILENT_AFTER_MS = 50_000;
+
+interface Pending {
+  socket: WebSocket;
+  runner: string;
+  hear(event: unknown): void;
+  resolve(output: unknown): void;
+  reject(failure: Failure): void;
+}
+
+function send(socket: WebSocket, message: ToRunner): void {
+  const text = JSON.stringify(message);
+  if (text.length > FRAME) {
+    const bytes = Buffer.from(text);
+    for (let at = 0; at < bytes.length; at += FRAME) socket.send(bytes.subarray(at, at + FRAME));
+  }
+  socket.send(text.length > FRAME ? "" : text);
+}
+
+export class Runner extends DurableObject implements Omit<RunnerLink, "fetch"> {
+  readonly #pending = new Map<string, Pending>();
+  #pieces: Uint8Array[] = [];
+  #piecesBytes = 0;
+
+  override fetch(): Response {
+    this.#drop(DISMISSED, "Another runner has connected with this token.");
+    const { 0: theirs, 1: ours } = new WebSocketPair();
+    // The platform answers these itself, so a runner's heartbeat wakes nothing.
+    this.ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair("ping", "pong"));
+    this.ctx.acceptWebSocket(ours);
+    ours.serializeAttachment(Date.now());
+    return new Response(null, { status: 101, webSocket: theirs });
+  }
+
+  #socket(): WebSocket | undefined {
+    return this.ctx.getWebSockets().find((socket) => {
+      if (socket.readyState !== WebSocket.OPEN) return false;
+      const heardAt = this.ctx.getWebSocketAutoResponseTimestamp(socket) ?? socket.deserializeAttachment();
+      return Date.now() - Number(heardAt) < SILENT_AFTER_MS;
+    });
+  }
+
+  #drop(code: number, reason: string, sockets = this.ctx.getWebSockets()): void {
+    for (const { socket, runner, reject } of this.#pending.values())
+      if (sockets.includes(socket)) reject(linkLost(runner));
+    for (const socket of sockets) if (socket.readyState !== WebSocket.CLOSED) socket.close(code, reason);
+    if (!this.#socket()) this.#takePieces();
+  }
+
+  #takePieces(): string {
+    this.#piecesBytes = 0;
+    return Buffer.concat(this.#pieces.splice(0)).toString();
+  }
+
+  #abandon(id: string, failure: Failure): void {
+    const pending = this.#pending.get(id);
+    pending?.reject(failure);
+    if (pending?.socket.readyState === WebSocket.OPEN) send(pending.socket, { id, cancel: true });
+  }
+
+  async isOnline(): Promise<boolean> {
+    return this.#socket() !== undefined;
+  }
+
+  async ask(
+    { id, call, input, runner, timeoutMs }: RunnerRequest,
+    listener?: (event: never) => void | Promise<void>,
+  ): Promise<unknown> {
+    const socket = this.#socket();
+    if (!socket) {
+      const advice = "Start it on its machine: patchbay runner.";
+      throw new Failure("runner_offline", `The runner "${runner}" is not connected. ${advice}`);
+    }
+    const { promise, resolve, reject } = Promise.withResolvers<unknown>();
+    let heard = Promise.resolve();
+    const hear = (event: unknown): void => {
+      heard = heard.then(() => listener?.(event as never)).catch(() => this.cancel(id));
+    };
+    const timer = setTimeout(() => {
+      const message = `The runner "${runner}" did not answer within ${timeoutMs} ms.`;
+      this.#abandon(id, new Failure("timeout", message));
+    }, timeoutMs);
+    this.#pending.set(id, { socket, runner, hear, resolve, reject });
+    try {
+      send(socket, { id, call, input });
+      return await promise;
+    } finally {
+      clearTimeout(timer);
+      this.#pending.delete(id);
+      await heard;
+    }
+  }
+
+  async cancel(id: string): Promise<void> {
+    this.#abandon(id, new Failure("cancelled", "The request to the runner was cancelled."));
+  }
+
+  async dismiss(reason: string): Promise<void> {
+    this.#drop(DISMISSED, reason);
+  }
+
+  override webSocketMessage(socket: WebSocket, frame: string | ArrayBuffer): void {
+    if (socket.readyState !== WebSocket.OPEN) return;
+    if (typeof frame !== "string") {
+      this.#pieces.push(new Uint8Array(frame));
+      this.#piecesBytes += frame.byteLength;
+      if (this.#piecesBytes > MAX_MESSAGE_BYTES) this.#drop(1009, "A message was too large.");
+      return;
+    }
+    const text = frame || this.#takePieces();
+    // Nobody waits for it, and its first pieces may have gone when the object slept.
+    if (this.#pending.size === 0) return;
+    const message: FromRunner = JSON.parse(text);
+    const pending = this.#pending.get(message.id);
+    if ("event" in message) pending?.hear(message.event);
+    else if ("failure" in message)
+      pending?.reject(new Failure(message.failure.code, message.failure.message));
+    else pending?.resolve(message.output);
+  }
+
+  override webSocketClose(socket: WebSocket): void {
+    this.#drop(1000, "", [socket]);
+  }
+
+  override webSocketError(socket: WebSocket): void {
+    this.#drop(1011, "", [socket]);
+  }
+}
