@@ -11,7 +11,7 @@ import { workspaceId } from "./access.ts";
 import { connections } from "./connections.ts";
 
 export const SERVER_SCOPES = ["workspace", "instance"] as const;
-export const TRANSPORTS = ["streamable-http", "sse"] as const;
+export const TRANSPORTS = ["streamable-http", "sse", "openapi"] as const;
 export const HEALTH = ["up", "down", "needs_credential", "needs_oauth", "blocked"] as const;
 export const ENTRY_KINDS = ["tool", "prompt", "resource", "template"] as const;
 
@@ -37,6 +37,8 @@ export const servers = sqliteTable(
     /** An `instance` server is a row of the operator workspace that every workspace can use. */
     scope: text("scope", { enum: SERVER_SCOPES }).notNull(),
     url: text("url").notNull(),
+    /** For a REST API, the address or the text of its OpenAPI document. */
+    openapi: text("openapi"),
     description: text("description"),
     enabled: integer("enabled", { mode: "boolean" }).notNull(),
     /** Whether new and changed tools are held until an admin approves them. */

@@ -78,6 +78,8 @@ async function relayTool(context: Context, request: McpRequest, tool: Tool, serv
 
 async function runTool(context: Context, request: McpRequest, tool: Tool): Promise<Answer> {
   const { operation, source } = tool;
+  if (source.server?.registration.openapi)
+    return (await import("./call-api.ts")).callApi(context, request, tool, source.server);
   if (!operation) return relayTool(context, request, tool, source.server as Server);
   // An operation wants plain numbers, where the relay keeps their text.
   const input = plainJson(asObject(request.params.arguments));

@@ -56,6 +56,7 @@ export const serverView = z.object({
   ...protocolView.shape,
   // An instance server shows these to the operator workspace only.
   url: z.string().optional(),
+  openapi: text.optional(),
   header_template: text.optional(),
   oauth: oauthView.nullable().optional(),
   health: z.enum(HEALTH).nullable().optional(),
@@ -88,7 +89,7 @@ export function describeProtocol(
   return {
     transport,
     protocol_version: version,
-    generation: version ? (version === MODERN ? "2026" : "2025") : null,
+    generation: version && transport !== "openapi" ? (version === MODERN ? "2026" : "2025") : null,
   };
 }
 
@@ -123,6 +124,7 @@ export function describeServer(caller: Caller, server: Server): z.input<typeof s
   return {
     ...shown,
     url: registration.url,
+    openapi: registration.openapi,
     header_template: registration.headerTemplate,
     oauth: describeOAuth(registration.oauth),
     ...describeHealth(server),

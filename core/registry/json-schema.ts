@@ -1,4 +1,5 @@
 import { asList, asObject, isObject, type JsonObject } from "../json.ts";
+import { resolve } from "../json-pointer.ts";
 
 const TYPES: unknown[] = ["object", "array", "string", "number", "integer", "boolean", "null"];
 const COMBINATORS = ["allOf", "anyOf", "oneOf"];
@@ -16,16 +17,6 @@ const SINGLE_SCHEMAS = [
 ];
 const NUMBERS = ["minimum", "maximum", "multipleOf", "minLength", "maxLength", "minItems", "maxItems"];
 const MAX_DEPTH = 64;
-
-/** Follows a `$ref` within the schema. One that points outside it is never fetched. */
-function resolve(root: JsonObject, ref: string): unknown {
-  if (ref !== "#" && !ref.startsWith("#/")) return undefined;
-  const steps = ref.split("/").slice(1);
-  return steps.reduce<unknown>((node, step) => {
-    const name = new URLSearchParams(`=${step.replaceAll("+", "%2B")}`).get("") ?? step;
-    return (node as JsonObject | undefined)?.[name.replaceAll("~1", "/").replaceAll("~0", "~")];
-  }, root);
-}
 
 function keywordProblem(root: JsonObject, schema: JsonObject): string | undefined {
   const { type = [], required = [], enum: options = [], $ref } = schema;

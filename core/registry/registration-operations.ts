@@ -12,6 +12,7 @@ import { operation } from "../calls/operation.ts";
 import { Failure, invalidField } from "../failure.ts";
 import { newId } from "../ids.ts";
 import { revokeTokens } from "../oauth-client/revoke.ts";
+import { documentSource, isAddress } from "../openapi/source.ts";
 import { everyWorkspace, type Query } from "../storage/database.ts";
 import type { Guard } from "../storage/guard.ts";
 import { isPrivateAddress } from "../upstream/address.ts";
@@ -41,6 +42,7 @@ const headerTemplate = z
 
 const editable = z.object({
   url: httpUrl,
+  openapi: documentSource.nullish(),
   description: prose.nullish(),
   enabled: z.boolean().optional(),
   pinned: z.boolean().optional().describe("Hold new and changed tools until an admin approves them"),
@@ -57,11 +59,17 @@ export function checkAddress({ caller }: Context, url: string): void {
   throw new Failure("access_denied", reason, { url: reason });
 }
 
+export function checkDocument(context: Context, source: string | null | undefined): void {
+  if (source && isAddress(source)) checkAddress(context, source);
+}
+
 /** The fields that were given, under their column names. */
 function columnsOf(input: Partial<z.output<typeof editable>>): Partial<Registration> {
-  const { url, description, enabled, pinned, credential, header_template, personal, timeout_ms } = input;
+  const { url, openapi, description, enabled, pinned, credential, header_template, personal, timeout_ms } =
+    input;
   const columns = {
     url,
+    openapi,
     description,
     enabled,
     pinned,
@@ -94,10 +102,11 @@ function credentialUse(
 }
 
 /** People do paste keys into query strings, so the log keeps the address without one. */
-function loggable({ url, headerTemplate, ...rest }: Partial<Registration>): Record<string, unknown> {
+function loggable({ url, openapi, headerTemplate, ...rest }: Partial<Registration>): Record<string, unknown> {
   return {
     ...rest,
     url: url?.replace(/[?#].*/, ""),
+    openapi_changed: openapi === undefined ? undefined : true,
     header_template_changed: headerTemplate === undefined ? undefined : true,
   };
 }
@@ -124,7 +133,8 @@ async function editableServer(context: Context, input: { name: string }): Promis
 
 export const registerServer = operation({
   name: "register_server",
-  description: "Register an MCP server and sync its tools. A server that is down is kept, with the reason.",
+  description:
+    "Register an MCP server or a REST API, and sync its tools. A server that is down is kept, with the reason.",
   access: "admin",
   group: "write",
   route: "POST /api/servers",
@@ -148,6 +158,7 @@ export const registerServer = operation({
       );
     }
     checkAddress(context, url);
+    checkDocument(context, input.openapi);
     const given = columnsOf(input);
     const id = newId();
     const oauth = await storedOAuth(context.platform.settings, { id, oauth: null }, input.oauth);
@@ -182,7 +193,14 @@ export const editServer = operation({
       throw new Failure("invalid_input", "Give at least one field to change.");
     const row = { ...registration, ...given };
     if (row.url !== registration.url) checkAddress(context, row.url);
-    const reconnects = (["url", "credential", "headerTemplate", "personal"] as const).some(
+    if (row.openapi !== registration.openapi) checkDocument(context, row.openapi);
+    // The tools that are stored can be called only as what they were read as.
+    if ((row.openapi === null) !== (registration.openapi === null))
+      throw invalidField(
+        "openapi",
+        "An MCP server and a REST API cannot become each other. Register a new server",
+      );
+    const reconnects = (["url", "openapi", "credential", "headerTemplate", "personal"] as const).some(
       (key) => row[key] !== registration[key],
     );
     const use = reconnects ? credentialUse(context, row) : { guards: [], writes: [] };

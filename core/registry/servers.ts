@@ -13,6 +13,7 @@ import { batch, everyWorkspace } from "../storage/database.ts";
 import type { Credential } from "../vault/attach.ts";
 
 export const DEFAULTS = {
+  openapi: null,
   description: null,
   enabled: true,
   pinned: false,

@@ -28,10 +28,21 @@ const LISTS = [
   },
 ] as const;
 
-export interface Survey extends Greeting {
+export interface Survey extends Omit<Greeting, "transport"> {
+  transport: Greeting["transport"] | "openapi";
   entries: Entry[];
   bytes: number;
   warnings: string[];
+}
+
+export function checkSize(upstream: Upstream, survey: Survey): void {
+  if (survey.bytes > MAX_LISTING_BYTES) {
+    throw upstreamFailure(
+      upstream,
+      "too_large",
+      `lists more than ${MAX_LISTING_BYTES / MEGABYTE} MB of definitions.`,
+    );
+  }
 }
 
 async function walk(
@@ -64,13 +75,7 @@ async function walk(
         survey.bytes += entry.definition.length;
       }
     }
-    if (survey.bytes > MAX_LISTING_BYTES) {
-      throw upstreamFailure(
-        upstream,
-        "too_large",
-        `lists more than ${MAX_LISTING_BYTES / MEGABYTE} MB of definitions.`,
-      );
-    }
+    checkSize(upstream, survey);
     cursor = page.nextCursor;
     if (!cursor) return;
     if (cursors.has(cursor)) {

@@ -18,6 +18,7 @@ import { healthNews } from "./health-news.ts";
 import { reconcile, reviseListings } from "./reconcile.ts";
 import { awaitsPerson, type Listing, readWithEveryAccount, type Server } from "./servers.ts";
 import { probe, type Survey, surveyServer } from "./survey.ts";
+import { probeApi, surveyApi } from "./survey-api.ts";
 import { usingUpstream } from "./upstreams.ts";
 
 /** A sync waits longer than a probe, so that a server that is slow to wake still gets its tools listed. */
@@ -72,11 +73,11 @@ async function consult<Value>(
 
 /** Holds unless the server was edited or removed, or another isolate synced it, since it was read. */
 function unchanged(database: Database, { registration, connection, holder, listing }: Server): Guard[] {
-  const { id, url, origin } = registration;
+  const { id, url, openapi, origin } = registration;
   const row = database
     .select()
     .from(servers)
-    .where(and(eq(servers.id, id), eq(servers.url, url)));
+    .where(and(eq(servers.id, id), eq(servers.url, url), sql`${servers.openapi} is ${openapi}`));
   const stored = database
     .select({ digest: listings.digest })
     .from(listings)
@@ -136,9 +137,12 @@ export async function syncServer(
 ): Promise<void> {
   if (awaitsPerson(server)) return checkHealth(platform, server);
   const { greetWithinMs = PATIENT_MS } = options;
+  const { openapi } = server.registration;
   let survey: Survey;
   try {
-    survey = await consult(platform, server, (upstream) => surveyServer(upstream, greetWithinMs));
+    survey = await consult(platform, server, (upstream) =>
+      openapi ? surveyApi(upstream, openapi, greetWithinMs) : surveyServer(upstream, greetWithinMs),
+    );
   } catch (error) {
     const health = healthAfter(error);
     return save(platform, server, { ...health, syncError: health.healthReason });
@@ -170,7 +174,11 @@ export async function syncServer(
 }
 
 export async function checkHealth(platform: Platform, server: Server): Promise<void> {
-  const status = await consult(platform, server, probe).then(() => UP, healthAfter);
+  const status = await consult<unknown>(
+    platform,
+    server,
+    server.registration.openapi ? probeApi : probe,
+  ).then(() => UP, healthAfter);
   // A personal server that asks a stranger to sign in is working as it should.
   const asExpected = awaitsPerson(server) && status.health.startsWith("needs_");
   await save(platform, server, asExpected ? UP : status);
@@ -180,7 +188,7 @@ export async function checkHealth(platform: Platform, server: Server): Promise<v
 export async function syncServers(platform: Platform, due: Server[]): Promise<void> {
   const deadline = Date.now() + RUN_MS;
   const queue = due.toSorted((a, b) => (a.listing?.checkedAt ?? 0) - (b.listing?.checkedAt ?? 0));
-  await pLimit(AT_ONCE).map(queue.slice(0, MAX_SYNCS_PER_RUN), async (server) => {
+  const sync = async (server: Server): Promise<void> => {
     if (Date.now() > deadline) return;
     await syncServer(platform, server).catch((error) =>
       log(
@@ -189,7 +197,17 @@ export async function syncServers(platform: Platform, due: Server[]): Promise<vo
         `The sync of "${server.registration.name}" was not saved: ${toFailure(error).message}`,
       ),
     );
-  });
+  };
+  const taken = queue.slice(0, MAX_SYNCS_PER_RUN);
+  const isApi = ({ registration }: Server): boolean => registration.openapi !== null;
+  // An OpenAPI document can take a third of the isolate's memory, so those are read one at a time.
+  await Promise.all([
+    pLimit(AT_ONCE).map(
+      taken.filter((server) => !isApi(server)),
+      sync,
+    ),
+    pLimit(1).map(taken.filter(isApi), sync),
+  ]);
 }
 
 /** The cron's job: every enabled server, once for each credential or account that it is used with. */

@@ -25,6 +25,17 @@ async function isReachable(upstream: Upstream): Promise<boolean> {
   }
 }
 
+/** Throws what a request that got no response amounts to. */
+export async function failedToSend(upstream: Upstream, signal: AbortSignal): Promise<never> {
+  signal.throwIfAborted();
+  if (await isReachable(upstream)) dropped(upstream)();
+  throw upstreamFailure(
+    upstream,
+    "upstream_unreachable",
+    "cannot be reached. Check that it is running and that its URL is right. If it went down during a call, that call's outcome is unknown.",
+  );
+}
+
 function serialise(message: JsonObject): string {
   try {
     return JSON.stringify(message);
@@ -48,12 +59,6 @@ export async function post(
   try {
     return await outbound(link.endpoint ?? upstream.url, { method: "POST", headers, body, signal });
   } catch {
-    signal.throwIfAborted();
-    if (await isReachable(upstream)) dropped(upstream)();
-    throw upstreamFailure(
-      upstream,
-      "upstream_unreachable",
-      "cannot be reached. Check that it is running and that its URL is right. If it went down during a call, that call's outcome is unknown.",
-    );
+    return failedToSend(upstream, signal);
   }
 }

@@ -586,6 +586,7 @@ CREATE TABLE `servers` (
 	`name` text NOT NULL,
 	`scope` text NOT NULL,
 	`url` text NOT NULL,
+	`openapi` text,
 	`description` text,
 	`enabled` integer NOT NULL,
 	`pinned` integer DEFAULT false NOT NULL,

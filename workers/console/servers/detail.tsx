@@ -14,7 +14,7 @@ import { originOf } from "./list.tsx";
 
 type Detail = Output<typeof getServer>;
 
-const TRANSPORTS = { "streamable-http": "Streamable HTTP", sse: "HTTP+SSE" };
+const TRANSPORTS = { "streamable-http": "Streamable HTTP", sse: "HTTP+SSE", openapi: "OpenAPI" };
 
 const toolColumns = ({ name, url, enabled }: Detail): Column<Detail["tools"][number]>[] => [
   {

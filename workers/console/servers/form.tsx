@@ -16,6 +16,19 @@ function Settings({ server }: { server?: Server }) {
   return (
     <>
       <Field name="description" label="Description" value={server?.description} placeholder="Optional" />
+      {server?.openapi !== null && (
+        <details open={Boolean(server || errors.openapi)}>
+          <summary>A REST API</summary>
+          <TextArea
+            name="openapi"
+            label="OpenAPI document"
+            class="mono"
+            value={server?.openapi}
+            placeholder="https://api.example.com/openapi.json"
+            hint="Its address or its text, in JSON or YAML. Each operation becomes a tool, called at the address above."
+          />
+        </details>
+      )}
       <Authentication server={server} />
       <details open={Boolean(server?.header_template || errors.header_template || errors.timeout_ms)}>
         <summary>Advanced</summary>

@@ -1,0 +1,108 @@
+import { JSONParser } from "@streamparser/json";
+import { CORE_SCHEMA, load, mergeTag } from "js-yaml";
+import { Failure } from "../failure.ts";
+import { asObject, isObject, type JsonObject } from "../json.ts";
+import { MEGABYTE } from "../upstream/body.ts";
+import { masked } from "../upstream/mask.ts";
+import { outbound } from "../upstream/outbound.ts";
+import { excerpt, turnedAway } from "../upstream/refusal.ts";
+import { anonymous, type Upstream, upstreamFailure } from "../upstream/upstream.ts";
+import { NO_LINK, ownHeaders } from "./send.ts";
+import { isAddress } from "./source.ts";
+
+/** JSON is parsed as it arrives, so that its text is never in memory whole. YAML's has to be. */
+const MAX_MEGABYTES = { JSON: 20, YAML: 10 };
+
+interface Reader {
+  format: keyof typeof MAX_MEGABYTES;
+  write(text: string): void;
+  end(): unknown;
+}
+
+function jsonReader(): Reader {
+  const parser = new JSONParser({ paths: ["$"] });
+  let document: unknown;
+  parser.onValue = ({ value }) => {
+    document = value;
+  };
+  return {
+    format: "JSON",
+    write: (text) => parser.write(text),
+    end() {
+      if (!parser.isEnded) parser.end();
+      return document;
+    },
+  };
+}
+
+function yamlReader(): Reader {
+  const texts: string[] = [];
+  return {
+    format: "YAML",
+    write: (text) => texts.push(text),
+    end: () => load(texts.splice(0).join(""), { schema: CORE_SCHEMA.withTags(mergeTag) }),
+  };
+}
+
+async function parse(upstream: Upstream, body: Response["body"]): Promise<unknown> {
+  let reader: Reader | undefined;
+  let size = 0;
+  for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? []) {
+    if (!reader && !text.trim()) continue;
+    reader ??= text.trimStart().startsWith("{") ? jsonReader() : yamlReader();
+    size += text.length;
+    const limit = MAX_MEGABYTES[reader.format];
+    if (size > limit * MEGABYTE)
+      throw upstreamFailure(
+        upstream,
+        "too_large",
+        `has an OpenAPI document of over ${limit} MB of ${reader.format}.`,
+      );
+    reader.write(text);
+  }
+  return reader?.end();
+}
+
+/** The credential goes along only if the API itself serves its document. */
+async function download(upstream: Upstream, source: string, signal: AbortSignal): Promise<Response> {
+  const address = new URL(source);
+  const api = new URL(upstream.url);
+  const host = address.origin === api.origin ? upstream : anonymous({ name: upstream.name, url: source });
+  if (host === upstream) for (const [name, value] of api.searchParams) address.searchParams.set(name, value);
+  const request = { method: "GET", headers: ownHeaders(host), signal };
+  const response = await outbound(address.href, request).catch(() => {
+    throw upstreamFailure(
+      upstream,
+      "upstream_unreachable",
+      "has an OpenAPI document that cannot be reached.",
+    );
+  });
+  if (response.ok) return response;
+  await response.body?.cancel();
+  // Attaching a credential would not help with another origin's refusal.
+  const explained = (host === upstream || response.status < 400) && turnedAway(host, NO_LINK, response, "");
+  const predicate = `has an OpenAPI document whose address answers HTTP ${response.status}.`;
+  throw explained || upstreamFailure(upstream, "upstream_rejected", predicate);
+}
+
+/** Reads a server's OpenAPI document. `source` is its address or its text. */
+export async function readDocument(
+  upstream: Upstream,
+  source: string,
+  signal: AbortSignal,
+): Promise<JsonObject> {
+  const invalid = (problem: string): Failure =>
+    upstreamFailure(upstream, "upstream_invalid", `has an OpenAPI document that ${problem}.`);
+  const { body } = isAddress(source) ? await download(upstream, source, signal) : new Response(source);
+  const parsed = await parse(upstream, body).catch((error: Error) => {
+    if (error instanceof Failure) throw error;
+    const [cause = ""] = error.message.split("\n");
+    throw invalid(`cannot be read as JSON or YAML: ${excerpt(masked(cause, upstream.mask))}`);
+  });
+  const document = asObject(parsed);
+  if (document.swagger) throw invalid("is in Swagger 2.0. Convert it to OpenAPI 3");
+  if (!/^3(\.\d+){0,2}$/.test(String(document.openapi)))
+    throw invalid('lacks "openapi": "3.x". Give the JSON or YAML itself, not a page that shows it');
+  if (!isObject(document.paths)) throw invalid('has no "paths"');
+  return document;
+}
