@@ -62,6 +62,8 @@ import { agentSkillOperations } from "./skills/agent-operations.ts";
 import { briefSkills } from "./skills/briefing.ts";
 import { libraryOperations } from "./skills/library-operations.ts";
 import { skillSourceOperations } from "./skills/source-operations.ts";
+import { agentSubscriptionOperations } from "./subscriptions/agent-operations.ts";
+import { subscriptionOperations } from "./subscriptions/operations.ts";
 import { briefSystem } from "./systems/members.ts";
 import { systemOperations } from "./systems/operations.ts";
 import { tagOperations } from "./tags/operations.ts";
@@ -106,6 +108,8 @@ export const operations: readonly Operation[] = [
   ...defaultModelOperations,
   ...fileOperations,
   ...transferOperations,
+  ...subscriptionOperations,
+  ...agentSubscriptionOperations,
   ...libraryOperations,
   ...skillSourceOperations,
   ...agentSkillOperations,

@@ -118,3 +118,9 @@ function redactAssignments(text: string): string {
 export function redact(text: string): string {
   return redactAssignments(text.replace(SHAPES, REDACTED).replace(INTRODUCED, `$1$2$3$4${REDACTED}`));
 }
+
+/** Arguments with every value redacted but those named, so that a secret under a misspelt name is covered too. */
+export function keepOnly(names: readonly string[], given: unknown): Record<string, unknown> {
+  const entries = Object.entries(given ?? {});
+  return Object.fromEntries(entries.map(([name, value]) => [name, names.includes(name) ? value : REDACTED]));
+}

@@ -97,6 +97,12 @@ export const managedAgent: Rule = async (context, input) => {
   throw denied(`Agent '${agent.name}' can be managed only by ${who}`);
 };
 
+/** For what no agent may do, even to one that it made. */
+export const managedByPerson: Rule = (context, input) => {
+  if (context.caller.agent) throw denied("Only a person may do this");
+  return managedAgent(context, input);
+};
+
 /** For what an agent may also do to itself, such as setting a reminder. */
 export const managedOrOwnAgent: Rule = (context, input) => {
   const itself = context.caller.agent?.name;

@@ -28,6 +28,8 @@ export interface Operation<
   tool?: true | "run";
   /** Set if it is another tool with some input filled in. Rules and limits then take its calls for that tool's too. */
   shorthand?: { name: string; input: Record<string, unknown> };
+  /** For a tool that takes secrets: the only arguments that the audit and an approval show. */
+  audited?: readonly string[];
   /** Whether REST takes as large a body as MCP does. */
   takesFiles?: true;
   /** The field that REST fills with the whole body, a text file. The other fields then come in the query. */

@@ -62,7 +62,7 @@ export function perform<Input extends z.ZodObject, Output extends z.ZodType, Tar
   input: unknown,
 ): Promise<z.input<Output>> {
   const operation = declared as unknown as Operation;
-  const place = { server: PATCHBAY, name: operation.name };
+  const place = { server: PATCHBAY, name: operation.name, audited: operation.audited };
   return travel<z.input<Output>>(context, {
     method: "operation",
     // An administrative input can be a secret under any name, so a refusal keeps none of it.

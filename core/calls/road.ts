@@ -1,4 +1,5 @@
 import { type Failure, toFailure } from "../failure.ts";
+import { keepOnly } from "../secrets.ts";
 import { type Context, openContext } from "./context.ts";
 import type { Operation } from "./operation.ts";
 import { type CallStart, type Verdict, verdictOfFailure } from "./record.ts";
@@ -15,6 +16,7 @@ interface Runnable<Value> {
 
 /** Where a call leads: to something that runs, or to the reason why this caller may not go there. */
 export type Destination<Value> = Pick<CallStart, "server" | "name" | "timeoutMs"> &
+  Pick<Operation, "audited"> &
   ({ refusal: Failure } | Runnable<Value>);
 
 export interface Call<Value> extends Pick<CallStart, "method" | "arguments"> {
@@ -44,7 +46,7 @@ export async function travel<Value>(arrived: Context, call: Call<Value>): Promis
   }
 
   const { platform, caller, client } = context;
-  const { server, name, timeoutMs } = destination;
+  const { server, name, timeoutMs, audited } = destination;
   const record = () =>
     platform.recordCall({
       caller,
@@ -53,7 +55,7 @@ export async function travel<Value>(arrived: Context, call: Call<Value>): Promis
       name,
       timeoutMs,
       method: call.method,
-      arguments: call.arguments,
+      arguments: audited ? keepOnly(audited, call.arguments) : call.arguments,
     });
   if ("refusal" in destination) {
     record()(verdictOfFailure(destination.refusal));

@@ -94,7 +94,11 @@ async function resolveTool(
   const directory = await directoryOf(context);
   const tool = toolNamed(directory, request.endpoint, name);
   const known = tool ?? withheldTool(directory, request.endpoint, name);
-  const place = { server: known?.source ?? null, name: known?.name ?? name };
+  const place = {
+    server: known?.source ?? null,
+    name: known?.name ?? name,
+    audited: tool?.operation?.audited,
+  };
   if (!tool || !mayUse(context.caller, tool)) return { ...place, refusal: unknownName("tool", name) };
   const timeoutMs = tool.source.server?.registration.timeoutMs;
   const run = (current: Context) => runTool(current, request, tool);

@@ -255,6 +255,18 @@ CREATE TABLE `connections` (
 CREATE INDEX `connections_workspace` ON `connections` (`workspace_id`,`user_id`);--> statement-breakpoint
 CREATE INDEX `connections_server` ON `connections` (`server_id`);--> statement-breakpoint
 CREATE INDEX `connections_user` ON `connections` (`user_id`);--> statement-breakpoint
+CREATE TABLE `credential_files` (
+	`workspace_id` text NOT NULL,
+	`agent_id` text NOT NULL,
+	`path` text NOT NULL,
+	`sealed` text NOT NULL,
+	`size` integer NOT NULL,
+	`updated_at` integer NOT NULL,
+	PRIMARY KEY(`agent_id`, `path`),
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
 CREATE TABLE `admin_events` (
 	`id` text PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,
@@ -356,6 +368,33 @@ CREATE TABLE `agent_files` (
 );
 --> statement-breakpoint
 CREATE INDEX `agent_files_blob` ON `agent_files` (`blob_id`);--> statement-breakpoint
+CREATE TABLE `git_syncs` (
+	`workspace_id` text NOT NULL,
+	`agent_id` text PRIMARY KEY NOT NULL,
+	`repository` text NOT NULL,
+	`url` text NOT NULL,
+	`main_branch` text NOT NULL,
+	`working_branch` text NOT NULL,
+	`shared_token` integer NOT NULL,
+	`synced_at` integer,
+	`commit_sha` text,
+	`failures` integer DEFAULT 0 NOT NULL,
+	`error` text,
+	`ahead` integer DEFAULT 0 NOT NULL,
+	`behind` integer DEFAULT 0 NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE TABLE `github_tokens` (
+	`workspace_id` text NOT NULL,
+	`agent_id` text PRIMARY KEY NOT NULL,
+	`origin` text NOT NULL,
+	`sealed` text NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
 CREATE TABLE `probes` (
 	`id` integer PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,
@@ -796,6 +835,29 @@ CREATE UNIQUE INDEX `skills_source` ON `skills` (`source_id`,`name`);--> stateme
 CREATE UNIQUE INDEX `skills_uploaded` ON `skills` (`workspace_id`,`name`) WHERE source_id is null;--> statement-breakpoint
 CREATE INDEX `skills_name` ON `skills` (`workspace_id`,`name`);--> statement-breakpoint
 CREATE INDEX `skills_blob` ON `skills` (`blob_id`);--> statement-breakpoint
+CREATE TABLE `claude_subscriptions` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`name` text NOT NULL,
+	`type` text,
+	`rate_limit_tier` text,
+	`registered_by` text NOT NULL,
+	`sealed` text NOT NULL,
+	`created_at` integer NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `claude_subscriptions_name` ON `claude_subscriptions` (`workspace_id`,`name`);--> statement-breakpoint
+CREATE TABLE `subscribed_agents` (
+	`workspace_id` text NOT NULL,
+	`agent_id` text PRIMARY KEY NOT NULL,
+	`subscription_id` text NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade,
+	FOREIGN KEY (`subscription_id`) REFERENCES `claude_subscriptions`(`id`) ON UPDATE no action ON DELETE cascade
+);
+--> statement-breakpoint
+CREATE INDEX `subscribed_agents_subscription` ON `subscribed_agents` (`subscription_id`);--> statement-breakpoint
 CREATE TABLE `system_members` (
 	`workspace_id` text NOT NULL,
 	`agent_id` text PRIMARY KEY NOT NULL,
