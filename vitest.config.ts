@@ -78,6 +78,8 @@ const libsql = async () => ({ LIBSQL_URL: process.env.TEST_LIBSQL_URL ?? (await 
 
 export default defineConfig({
   test: {
+    // Many tests make the Worker log. That is of interest when they fail.
+    silent: "passed-only",
     globalSetup: ["test/support/global-setup.ts"],
     // More runtimes than cores, since tests spend much of their time waiting for leases to run out.
     // A real server has one database, which runtimes must not share.

@@ -25,6 +25,7 @@ import { chatOperations } from "./executions/chat-operations.ts";
 import { historyOperations } from "./executions/history-operations.ts";
 import { executionOperations } from "./executions/operations.ts";
 import type { RunHooks } from "./executions/run.ts";
+import { exportOperations } from "./exports/operations.ts";
 import { exposureOperations } from "./exposure/operations.ts";
 import { fanOutOperations } from "./fan-out/operations.ts";
 import { fileOperations } from "./files/operations.ts";
@@ -69,6 +70,9 @@ import { systemOperations } from "./systems/operations.ts";
 import { tagOperations } from "./tags/operations.ts";
 import { templateOperations } from "./templates/operations.ts";
 import { vaultOperations } from "./vault/operations.ts";
+import { webhookDuty } from "./webhooks/deliver.ts";
+import { deliveryOperations } from "./webhooks/delivery-operations.ts";
+import { webhookOperations } from "./webhooks/operations.ts";
 
 /** Everything that a caller can do. Entry points load this lazily, which keeps the Worker's start-up short. */
 export const operations: readonly Operation[] = [
@@ -94,6 +98,9 @@ export const operations: readonly Operation[] = [
   ...callOperations,
   ...statisticsOperations,
   listAudit,
+  ...exportOperations,
+  ...webhookOperations,
+  ...deliveryOperations,
   ...instanceOperations,
   ...agentOperations,
   ...lifecycleOperations,
@@ -143,6 +150,7 @@ export const duties: Duty[] = [
   followUpDuty,
   reminderDuty,
   deliveryDuty,
+  webhookDuty,
   inboxDuty({ wake_agent: wakeAgent }),
 ];
 

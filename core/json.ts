@@ -42,6 +42,14 @@ export function sortedJson(value: unknown): string {
   );
 }
 
+/** Writes as escapes the characters that a person would not see, and those that reorder others. */
+export function revealHidden(text: string): string {
+  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return text.replace(/[\p{DI}\p{Cf}\p{Zl}\p{Zp}\x7f-\x9f]/gu, (hidden) =>
+    hidden.split("").map(escaped).join(""),
+  );
+}
+
 /** The value if it is an object, else an empty one: for reading optional members of outside JSON. */
 export function asObject(value: unknown): JsonObject {
   return isObject(value) ? value : {};

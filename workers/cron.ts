@@ -12,6 +12,7 @@ import type { Platform } from "../core/platform.ts";
 import { purgeToolChanges } from "../core/registry/changes.ts";
 import { syncEverything } from "../core/registry/sync.ts";
 import { purgeSessions } from "../core/sign-in/purge.ts";
+import { purgeDeliveries } from "../core/webhooks/deliver.ts";
 
 const JOBS = [
   wakeOverdue,
@@ -24,6 +25,7 @@ const JOBS = [
   sweepBlobs,
   syncEverything,
   purgeToolChanges,
+  purgeDeliveries,
   purgeSessions,
   purgeOAuth,
   purgeAgents,

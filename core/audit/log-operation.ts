@@ -12,7 +12,7 @@ import { outcomeOf, type StoredCall, searchCalls } from "./search.ts";
 
 const source = z.enum(["mcp_tool_calls", "admin_events"]);
 
-const entryView = callView
+export const entryView = callView
   .pick({ id: true, workspace: true, user_id: true, user_name: true, key_name: true, outcome: true })
   .extend({
     source,

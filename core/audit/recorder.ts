@@ -1,6 +1,7 @@
 import { HOUR } from "../../schema/audit.ts";
 import type { CallStart, Verdict } from "../calls/record.ts";
 import { idPrefixAt } from "../ids.ts";
+import { log } from "../log.ts";
 import type { Platform } from "../platform.ts";
 import type { CallRow } from "./batch.ts";
 import { excerpt, excerptJson } from "./excerpt.ts";
@@ -20,6 +21,20 @@ function callId(now: number): string {
   isolate ??= crypto.randomUUID().slice(-12);
   counter = (counter + 1) % COUNTER_RANGE;
   return idPrefixAt(now) + counter.toString(36).padStart(4, "0") + isolate;
+}
+
+/** Arguments and results stay in the audit, where the id finds them. */
+function logCall(row: CallRow, workspace: string): void {
+  const { id, serverName: server, toolName: tool, userName: user, outcome, durationMs: duration_ms } = row;
+  log("info", "call.ended", `${row.method} ended`, {
+    id,
+    workspace,
+    server,
+    tool,
+    user,
+    outcome,
+    duration_ms,
+  });
 }
 
 /** Starts a call's row, and returns the function that completes it. A quick call is written only once. */
@@ -58,5 +73,6 @@ export function recordCall(platform: Platform, call: CallStart): (verdict: Verdi
     // The message comes from an upstream, which may have sent anything.
     if (error !== undefined) row.errorMessage = excerpt(String(error), SUMMARY_LENGTH);
     enqueue(platform, row, now);
+    if (platform.settings.AUDIT_LOG_CALLS === "true") logCall(row, caller.workspace.name);
   };
 }

@@ -15,7 +15,7 @@ const MOVED = new Failure("conflict", "It was changed while it was due.");
 
 interface Row {
   id: string;
-  agentId: string | null;
+  agentId?: string | null;
   dueAt: number;
 }
 

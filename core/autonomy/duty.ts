@@ -6,7 +6,7 @@ import type { Platform } from "../platform.ts";
 import type { Guard } from "../storage/guard.ts";
 import type { Store } from "../storage/store.ts";
 
-export type Timed = SQLiteTable & Record<"id" | "workspaceId" | "agentId" | "dueAt", SQLiteColumn>;
+export type Timed = SQLiteTable & Record<"id" | "workspaceId" | "dueAt", SQLiteColumn>;
 
 /** A row whose time has come. */
 export interface Due<Table extends Timed> {

@@ -34,6 +34,8 @@ export interface Operation<
   takesFiles?: true;
   /** The field that REST fills with the whole body, a text file. The other fields then come in the query. */
   body?: string;
+  /** The media types of the file that it answers with. Its output is then a `Response`, which can stream. */
+  downloads?: string[];
   /** Unknown fields are refused: a misspelt `grants` must not make a key that holds everything. */
   input: Input;
   output: Output;

@@ -1,15 +1,15 @@
-import { and, eq } from "drizzle-orm";
+import { and, eq, notExists } from "drizzle-orm";
 import { z } from "zod";
 import { operatorItems } from "../../schema/inbox.ts";
 import { wakeClock } from "../agents/wake-clock.ts";
+import { batchAnnouncing } from "../calls/announce.ts";
 import type { Caller } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { boundedObject, timestamp } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
 import { Failure, invalidField } from "../failure.ts";
-import { batch, everyWorkspace } from "../storage/database.ts";
 import { describeItem, itemView } from "./describe.ts";
-import { type Item, raise, requested } from "./items.ts";
+import { approvalNews, type Item, newItemId, raise, requested } from "./items.ts";
 
 const MAX_PENDING = 50;
 const LEAST_NOTICE_MS = 15 * 60_000;
@@ -80,16 +80,19 @@ export const askOperator = operation({
       "rate_limited",
       `${MAX_PENDING} of your asks are pending. Wait for an answer.`,
     );
-    const write = raise(store, {
+    const ask = {
+      id: newItemId(),
       ...fields,
       ...sender,
       ...{ requestId: request_id, addressee: to, expiresAt },
       options: options.length > 0 ? options : fields.type === "approval" ? YES_OR_NO : null,
-      reaction: caller.agent ? "wake_agent" : null,
-    });
-    const [, [item]] = await batch(
-      everyWorkspace(platform),
-      [write, store.select(operatorItems, requested(sender.requesterId, request_id))],
+      reaction: caller.agent ? ("wake_agent" as const) : null,
+    };
+    const asked = store.select(operatorItems, requested(sender.requesterId, request_id));
+    const [, [item]] = await batchAnnouncing(
+      platform,
+      approvalNews(caller.workspace.id, ask, notExists(asked)),
+      [raise(store, ask), asked],
       [store.fewerThan(MAX_PENDING, operatorItems, pending, tooMany)],
     );
     if (expiresAt !== null) await wakeClock(platform, caller.workspace.id);

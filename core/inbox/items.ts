@@ -1,6 +1,8 @@
 import { and, eq, type SQL } from "drizzle-orm";
 import { operatorItems, type REACTIONS } from "../../schema/inbox.ts";
 import type { Agent } from "../agents/agent.ts";
+import type { Announcement } from "../calls/announce.ts";
+import { toTimestamp } from "../calls/fields.ts";
 import { newId } from "../ids.ts";
 import type { Platform } from "../platform.ts";
 import type { Store } from "../storage/store.ts";
@@ -14,6 +16,7 @@ export type NewItem = Pick<
   Partial<
     Pick<
       Item,
+      | "id"
       | "agentId"
       | "executionId"
       | "question"
@@ -33,6 +36,8 @@ export type Reactions = Record<(typeof REACTIONS)[number], (platform: Platform, 
 
 export const PLATFORM = { requesterId: "patchbay", requesterName: "Patchbay" };
 
+export const newItemId = (): string => `opq_${newId()}`;
+
 export function requested(requesterId: string, requestId: string): SQL | undefined {
   return and(eq(operatorItems.requesterId, requesterId), eq(operatorItems.requestId, requestId));
 }
@@ -44,14 +49,35 @@ export function requested(requesterId: string, requestId: string): SQL | undefin
 export function raise(store: Store, item: NewItem) {
   return store
     .insert(operatorItems, {
+      id: newItemId(),
       ...item,
-      id: `opq_${newId()}`,
       status: "pending",
       dueAt: item.expiresAt,
       createdAt: Date.now(),
     })
     .onConflictDoNothing()
     .returning();
+}
+
+/** The news of an approval that is about to be raised. Its details stay behind the link, since they can be secret. */
+export function approvalNews(
+  workspaceId: string,
+  item: NewItem & Pick<Item, "id">,
+  when: SQL,
+): Announcement[] {
+  const { id, type, title, requesterName, expiresAt } = item;
+  if (type !== "approval") return [];
+  const data = { id, title, requester: requesterName, expires_at: toTimestamp(expiresAt) };
+  return [
+    {
+      workspaceId,
+      when,
+      data,
+      type: "approval.requested",
+      text: `Approval needed: ${title}`,
+      path: `/inbox/${id}`,
+    },
+  ];
 }
 
 /** The write with which Patchbay itself tells those in charge of an agent that something went wrong. */

@@ -35,7 +35,7 @@ export interface Pocket {
 async function refresh(platform: Platform, server: Upstream, connection: Connection): Promise<SealedSecret> {
   const secret = await openSecret(platform.settings, connection);
   const giveUp = async (reason: string, values?: SealedSecret): Promise<never> => {
-    await setStanding(platform, connection, { ...values, status: "needs_reconnect", reason });
+    await setStanding(platform, server.name, connection, { ...values, status: "needs_reconnect", reason });
     throw new Failure("not_connected", reason);
   };
   if (!secret || !("tokens" in secret) || !secret.tokens.refresh_token) {

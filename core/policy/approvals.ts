@@ -1,17 +1,18 @@
 // A call that needs approval is an item in the operator queue. Nothing is held open: the caller makes the call again.
+
 import { and, eq, ne, not, notExists, type SQL, sql } from "drizzle-orm";
 import { operatorItems as items } from "../../schema/inbox.ts";
 import { wakeClock } from "../agents/wake-clock.ts";
+import { batchAnnouncing } from "../calls/announce.ts";
 import { credentialOf } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { toTimestamp } from "../calls/fields.ts";
 import { Failure } from "../failure.ts";
 import { digest, newId } from "../ids.ts";
 import { senderOf } from "../inbox/ask-operations.ts";
-import { type Item, type NewItem, raise } from "../inbox/items.ts";
+import { approvalNews, type Item, type NewItem, newItemId, raise } from "../inbox/items.ts";
 import { publicUrl } from "../instance/address.ts";
-import { type JsonObject, sortedJson } from "../json.ts";
-import { batch, everyWorkspace } from "../storage/database.ts";
+import { type JsonObject, revealHidden, sortedJson } from "../json.ts";
 import type { Rule } from "./in-force.ts";
 
 const APPROVE = "approve";
@@ -70,10 +71,7 @@ export async function reopenApproval(context: Context, item: Item, call: HeldCal
 
 /** Text, so that every number keeps its digits, with the characters that hide or reorder others written as escapes. */
 function exactly(args: JsonObject): string {
-  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  const text = JSON.stringify(args, null, 2).replace(/[\p{DI}\p{Cf}\p{Zl}\p{Zp}\x7f-\x9f]/gu, (hidden) =>
-    hidden.split("").map(escaped).join(""),
-  );
+  const text = revealHidden(JSON.stringify(args, null, 2));
   if (Buffer.byteLength(text) <= MAX_ARGUMENTS_KILOBYTES * 1024) return text;
   throw new Failure(
     "too_large",
@@ -106,7 +104,7 @@ function itemFor(context: Context, call: HeldCall): NewItem {
 /** Puts the call before the admins, unless it is there already. */
 export async function requestApproval(context: Context, call: HeldCall): Promise<Item> {
   const { platform, store, caller } = context;
-  const wanted = itemFor(context, call);
+  const wanted = { id: newItemId(), ...itemFor(context, call) };
   const callDigest = digestOf(context, call);
   const isThis = eq(items.callDigest, callDigest);
   const others = and(
@@ -115,8 +113,9 @@ export async function requestApproval(context: Context, call: HeldCall): Promise
     ne(items.callDigest, callDigest),
   );
   const tooMany = new Failure("rate_limited", `${MAX_PENDING} of your calls already wait for approval.`);
-  const [, [raised], [item]] = await batch(
-    everyWorkspace(platform),
+  const [, [raised], [item]] = await batchAnnouncing(
+    platform,
+    approvalNews(caller.workspace.id, wanted, notExists(store.select(items, standingFor(context, call)))),
     [
       store.update(items, and(isThis, not(stands(call.rule))), { callDigest: null }),
       raise(store, wanted),

@@ -66,7 +66,10 @@ async function consult<Value>(
     ask(upstream).catch((error) => diagnose(upstream, error)),
   );
   if (server.connection?.status === "needs_reconnect") {
-    await setStanding(platform, server.connection, { status: "connected", reason: null });
+    await setStanding(platform, server.registration.name, server.connection, {
+      status: "connected",
+      reason: null,
+    });
   }
   return value;
 }

@@ -85,7 +85,10 @@ async function noteRefusal(platform: Platform, upstream: Upstream, error: unknow
   }
   if (!connection || failure.code !== "upstream_unauthorized") throw failure;
   if (connection.status === "connected") {
-    await setStanding(platform, connection, { status: "needs_reconnect", reason: failure.message });
+    await setStanding(platform, upstream.name, connection, {
+      status: "needs_reconnect",
+      reason: failure.message,
+    });
   }
   throw new Failure("not_connected", failure.message);
 }

@@ -1,13 +1,11 @@
 import { createTwoFilesPatch, OMIT_HEADERS } from "diff";
 import { stringify } from "yaml";
 import { digest } from "../ids.ts";
-import { parseJson, sortedJson } from "../json.ts";
+import { parseJson, revealHidden, sortedJson } from "../json.ts";
 import type { Entry } from "./vet.ts";
 
 /** Finding the shortest diff takes time with the square of its length. */
 const MAX_EDITED_LINES = 1000;
-/** Characters that a model reads and a person does not see. */
-const INVISIBLE = /[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Co}\p{Zl}\p{Zp}]/gu;
 
 /** Names all that a client is told of a tool. The order of its keys makes no difference. */
 export function versionOf({ name, definition }: Pick<Entry, "name" | "definition">): string {
@@ -17,10 +15,7 @@ export function versionOf({ name, definition }: Pick<Entry, "name" | "definition
 /** YAML gives each line of a description a line of its own, where JSON would run them into one. */
 function readable(definition: string | undefined): string {
   if (definition === undefined) return "";
-  return stringify(JSON.parse(definition), { sortMapEntries: true, lineWidth: 0 }).replace(
-    INVISIBLE,
-    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
-  );
+  return revealHidden(stringify(JSON.parse(definition), { sortMapEntries: true, lineWidth: 0 }));
 }
 
 /** A unified diff between two definitions. One is absent for a tool that came or went. */

@@ -48,7 +48,9 @@ function describe(operation: Operation): JsonObject {
     responses: {
       [operation.creates ? 201 : 200]: {
         description: "Done",
-        content: json(operation.output.toJSONSchema()),
+        content: operation.downloads
+          ? Object.fromEntries(operation.downloads.map((type) => [type, { schema: { type: "string" } }]))
+          : json(operation.output.toJSONSchema()),
       },
       default: { description: "A failure", content: json({ $ref: "#/components/schemas/Failure" }) },
     },

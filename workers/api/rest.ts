@@ -51,6 +51,7 @@ export function restApi(operations: readonly Operation[]): Hono<App> {
       const context = await openContext(arrived);
       await learnPublicUrl(context);
       const output = await perform(context, operation, { ...given, ...fromText(operation, req.param()) });
+      if (output instanceof Response) return output;
       return Response.json(output, {
         status: operation.creates ? 201 : 200,
         headers: { "cache-control": "no-store" },

@@ -5,6 +5,7 @@ import charts from "./assets/charts.css";
 import script from "./assets/console.browser.js";
 import controls from "./assets/controls.css";
 import data from "./assets/data.css";
+import diff from "./assets/diff.css";
 import executions from "./assets/executions.css";
 import layout from "./assets/layout.css";
 import logo from "./assets/logo.svg";
@@ -16,7 +17,11 @@ function asset(extension: string, type: string, text: string) {
 }
 
 export const ASSETS = {
-  styles: asset("css", "text/css", [base, layout, controls, data, charts, executions, parts].join("\n")),
+  styles: asset(
+    "css",
+    "text/css",
+    [base, layout, controls, data, diff, charts, executions, parts].join("\n"),
+  ),
   script: asset("js", "text/javascript", script),
   logo: asset("svg", "image/svg+xml", logo),
 };

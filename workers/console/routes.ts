@@ -23,6 +23,7 @@ import { settings } from "./settings.tsx";
 import { skills } from "./skills/section.tsx";
 import { tools } from "./tools/section.tsx";
 import type { Console, Section } from "./visit.ts";
+import { webhooks } from "./webhooks/section.tsx";
 import { workspaces } from "./workspaces.tsx";
 
 /** In the order of the navigation. */
@@ -46,6 +47,7 @@ const SECTIONS: Section[] = [
   calls,
   statistics,
   log,
+  webhooks,
   settings,
   workspaces,
 ];

@@ -144,3 +144,24 @@ test("a call's trace context reaches the server", async () => {
 
   expect(docs.received("tools/call")[0].headers).toMatchObject(headers);
 });
+
+test.each(GENERATIONS.flatMap((generation) => ["stateless", "modern"].map((kind) => [generation, kind])))(
+  "trace context in a %s call's _meta reaches a %s server, through search mode too",
+  async (generation, kind) => {
+    const { team, docs } = await teamWith({ kind });
+    const _meta = {
+      traceparent: `00-${"1".repeat(32)}-${"2".repeat(16)}-01`,
+      tracestate: "a=1",
+      baggage: "b=2",
+    };
+    const client = rpcClient(team, { generation, path: "/mcp?tools=search" });
+
+    await client.request("tools/call", { name: "docs__echo", _meta });
+    await client.request("tools/call", { name: "call_tool", arguments: { name: "docs__echo" }, _meta });
+
+    expect(docs.received("tools/call").map(({ message }) => message.params._meta)).toMatchObject([
+      _meta,
+      _meta,
+    ]);
+  },
+);

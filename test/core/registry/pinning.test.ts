@@ -128,7 +128,7 @@ describe.concurrent("a pinned server", () => {
     const { redescribe, pending, changes } = await teamWith();
     await redescribe(`${Array.from({ length: 3000 }, (_, n) => `line ${n}`).join("\n")}\nend\u{e0041}`);
 
-    expect((await pending())[0].diff).toContain("+  end\\u{e0041}");
+    expect((await pending())[0].diff).toContain("+  end\\udb40\\udc41");
     expect((await changes())[0].diff).toContain("too long to keep");
   });
 

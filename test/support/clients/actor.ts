@@ -15,7 +15,7 @@ export function actorOn(gateway: Gateway, key: string, extraHeaders: Record<stri
       body: typeof input === "string" ? input : JSON.stringify(input),
     });
     const text = await response.text();
-    const isJson = response.headers.get("content-type")?.includes("json");
+    const isJson = response.headers.get("content-type")?.includes("/json");
     const body = isJson && text ? JSON.parse(text) : undefined;
     return { status: response.status, headers: response.headers, text, body };
   };

@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import type { Child } from "hono/jsx";
 import { type CallView, listCalls } from "../../../core/audit/call-operations.ts";
+import { exportCalls } from "../../../core/exports/operations.ts";
 import { show, type View } from "../handlers.ts";
 import { Field, Select } from "../ui/fields.tsx";
 import { duration, Moment } from "../ui/figures.tsx";
@@ -8,6 +9,7 @@ import { Page } from "../ui/page.tsx";
 import { type Column, Paging, Table } from "../ui/table.tsx";
 import { type Console, path, type Section, useVisit } from "../visit.ts";
 import { callDetail, FEED } from "./call.tsx";
+import { ExportLinks, exporting } from "./export.tsx";
 import { LogFilters, NothingFound, OutcomeBadge, search } from "./search.tsx";
 
 /** Who did it and with what, and where if that was another workspace. */
@@ -62,7 +64,11 @@ const feed: View = async (visit) => {
   const { calls = [], next_cursor = null } = found ?? {};
   const { match, user_id, key_id, agent, execution_id } = visit.req.query();
   return (
-    <Page title="Calls" lead="Every call through Patchbay, newest first, with those that it refused.">
+    <Page
+      title="Calls"
+      lead="Every call through Patchbay, newest first, with those that it refused."
+      actions={!failure && <ExportLinks from={FEED} />}
+    >
       <LogFilters failure={failure}>
         <Field name="server" label="Server" type="search" />
         <Field name="tool" label="Tool" type="search" />
@@ -92,5 +98,8 @@ export const calls: Section = {
   icon: "activity",
   group: "Audit",
   needs: listCalls,
-  routes: new Hono<Console>().get("/", show(feed)).get("/:id", show(callDetail)),
+  routes: new Hono<Console>()
+    .get("/", show(feed))
+    .get("/export", exporting(exportCalls))
+    .get("/:id", show(callDetail)),
 };

@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import { listAudit } from "../../../core/audit/log-operation.ts";
+import { exportAudit } from "../../../core/exports/operations.ts";
 import { show, type View } from "../handlers.ts";
 import { Select } from "../ui/fields.tsx";
 import { Moment } from "../ui/figures.tsx";
@@ -8,6 +9,7 @@ import { type Column, Paging, Table } from "../ui/table.tsx";
 import { type Console, type Output, path, type Section } from "../visit.ts";
 import { FEED } from "./call.tsx";
 import { Actor } from "./calls.tsx";
+import { ExportLinks, exporting } from "./export.tsx";
 import { LogFilters, NothingFound, OutcomeBadge, search } from "./search.tsx";
 
 type Entry = Output<typeof listAudit>["entries"][number];
@@ -48,7 +50,11 @@ const logPage: View = async (visit) => {
   const { found, failure } = await search(visit, listAudit);
   const { entries = [], next_cursor = null } = found ?? {};
   return (
-    <Page title="Audit log" lead="Calls and administrative changes, in one order.">
+    <Page
+      title="Audit log"
+      lead="Calls and administrative changes, in one order."
+      actions={!failure && <ExportLinks from={LOG} />}
+    >
       <LogFilters failure={failure}>
         <Select
           name="source"
@@ -80,5 +86,5 @@ export const log: Section = {
   icon: "list",
   group: "Audit",
   needs: listAudit,
-  routes: new Hono<Console>().get("/", show(logPage)),
+  routes: new Hono<Console>().get("/", show(logPage)).get("/export", exporting(exportAudit)),
 };

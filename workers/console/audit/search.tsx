@@ -31,15 +31,20 @@ export function OutcomeBadge({ outcome }: { outcome: Outcome }) {
 export const seesEveryWorkspace = ({ var: { context } }: Visit): boolean =>
   context.caller.workspace.id === OPERATOR_WORKSPACE;
 
+/** The part of the page's query that an operation takes. */
+export function queryFor(visit: Visit, operation: Operation): object {
+  const query = Object.entries(visit.req.query()).filter(([name]) => name in operation.input.shape);
+  return fromText(operation, Object.fromEntries(query));
+}
+
 /** Runs a search with the page's query. A filter that makes no sense is the form's to show, not an error page's. */
 export async function search<Answer extends z.ZodType>(
   visit: Visit,
   operation: Operation<z.ZodObject, Answer>,
 ): Promise<{ found?: z.input<Answer>; failure?: Failure }> {
-  const query = Object.entries(visit.req.query()).filter(([name]) => name in operation.input.shape);
   try {
     return {
-      found: await ask(visit, operation, { limit: PAGE, ...fromText(operation, Object.fromEntries(query)) }),
+      found: await ask(visit, operation, { limit: PAGE, ...queryFor(visit, operation) }),
     };
   } catch (error) {
     const failure = toFailure(error);

@@ -1,4 +1,5 @@
 import { getServer } from "../../../core/registry/inspection-operations.ts";
+import { listPendingTools } from "../../../core/registry/pin-operations.ts";
 import { FEED } from "../audit/call.tsx";
 import { type Account, AccountActions, AccountStatus } from "../connect/account.tsx";
 import type { View } from "../handlers.ts";
@@ -9,6 +10,7 @@ import { Action, Confirm } from "../ui/form.tsx";
 import { Card, Page } from "../ui/page.tsx";
 import { type Column, Facts, Table } from "../ui/table.tsx";
 import { ask, type Output, path, withQuery } from "../visit.ts";
+import { changesOf } from "./changes.tsx";
 import { HEALTH, Health } from "./health.tsx";
 import { originOf } from "./list.tsx";
 
@@ -103,8 +105,14 @@ export const serverDetail: View = async (visit) => {
   const server = await ask(visit, getServer, visit.req.param());
   const { name, url, credential, personal, connection, transport } = server;
   const home = path`/servers/${name}`;
+  const pending = url && server.pinned && (await ask(visit, listPendingTools, { name, limit: 1 }));
   const actions = (
     <>
+      {url && (
+        <a class="button" href={changesOf(name)}>
+          Changes
+        </a>
+      )}
       <a class="button" href={withQuery(FEED, { match: "exact", server: name })}>
         Calls
       </a>
@@ -133,6 +141,11 @@ export const serverDetail: View = async (visit) => {
       actions={actions}
     >
       <Troubles server={server} />
+      {pending && pending.tools.length > 0 && (
+        <Notice tone="warn">
+          New or changed tools are held. <a href={changesOf(name)}>Review them</a>
+        </Notice>
+      )}
       {connection && <AccountCard account={{ ...connection, server: name, personal }} />}
       <Card>
         <Facts
@@ -141,6 +154,7 @@ export const serverDetail: View = async (visit) => {
             Origin: originOf(server),
             Protocol: transport && `${TRANSPORTS[transport]}, ${server.protocol_version}`,
             Credential: !connection && (credential ?? "None"),
+            Pinned: server.pinned && "Yes",
             "Time limit": duration(server.timeout_ms),
             "Tools synced": <When at={server.synced_at} />,
           }}

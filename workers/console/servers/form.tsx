@@ -115,6 +115,12 @@ export const serverForm: View = async (visit) => {
             checked={server.enabled}
             hint="A disabled server keeps its settings and grants, and takes no calls."
           />
+          <Checkbox
+            name="pinned"
+            label="Pinned"
+            checked={server.pinned}
+            hint="Accepts the tools that it has now, and holds new and changed ones until an admin approves them."
+          />
           <Submit label="Save" cancel={home} />
         </Form>
       </Card>

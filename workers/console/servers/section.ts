@@ -12,6 +12,7 @@ import { render } from "../render.tsx";
 import { countOf } from "../ui/figures.tsx";
 import { ask, type Console, path, type Section } from "../visit.ts";
 import { authenticationOf } from "./authentication.tsx";
+import { approveVersions, toolChanges } from "./changes.tsx";
 import { serverDetail } from "./detail.tsx";
 import { newServer, serverForm } from "./form.tsx";
 import { checkServers } from "./health.tsx";
@@ -79,6 +80,8 @@ export const servers: Section = {
     .get("/:name", show(serverDetail))
     .get("/:name/edit", show(serverForm))
     .post("/:name/edit", save)
+    .get("/:name/changes", show(toolChanges))
+    .post("/:name/changes", approveVersions)
     .post("/:name/sync", sync)
     .post("/:name/remove", remove)
     .get("/:name/tools/:published", show(toolForm))
