@@ -1,6 +1,7 @@
 import { program } from "commander";
 import { buildCommand } from "./bundle.ts";
 import { reportFailure } from "./failure.ts";
+import { applyCommand, exportCommand } from "./remote/configuration.ts";
 import { importCommand } from "./remote/import.ts";
 import { runnerCommand } from "./runner/command.ts";
 import { serveCommand } from "./serve/command.ts";
@@ -11,6 +12,8 @@ await program
   .addCommand(serveCommand)
   .addCommand(buildCommand)
   .addCommand(importCommand)
+  .addCommand(exportCommand)
+  .addCommand(applyCommand)
   .addCommand(runnerCommand)
   .parseAsync()
   .catch(reportFailure);

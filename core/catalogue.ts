@@ -15,6 +15,7 @@ import { statisticsOperations } from "./audit/statistics-operations.ts";
 import type { Duty } from "./autonomy/duty.ts";
 import { autonomyOperations } from "./autonomy/operations.ts";
 import type { Operation } from "./calls/operation.ts";
+import { configurationOperations } from "./configuration/operations.ts";
 import { connectionOperations } from "./connections/operations.ts";
 import { connectorOperations } from "./connector/operations.ts";
 import { connectorTools } from "./connector/tools.ts";
@@ -89,6 +90,7 @@ export const operations: readonly Operation[] = [
   editTool,
   ...pinOperations,
   importServers,
+  ...configurationOperations,
   listHeldTools,
   ...runnerOperations,
   ...connectionOperations,

@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { leaseOf } from "../core/calls/leases.ts";
 import { operations } from "../core/catalogue.ts";
+import { jsonSchema, SCHEMA_PATH } from "../core/configuration/file.ts";
 import { Failure, toFailure } from "../core/failure.ts";
 import { OPERATOR_WORKSPACE } from "../schema/access.ts";
 import { openApiDocument } from "./api/openapi.ts";
@@ -25,6 +26,7 @@ app.get("/health", async ({ env, json }) => {
   return json({ status: "ok" });
 });
 app.get("/openapi.json", () => Response.json(openApiDocument(operations)));
+app.get(SCHEMA_PATH, () => Response.json(jsonSchema()));
 app.route("/", restApi(operations));
 app.route("/", keyless);
 app.route("/", runnerRoutes);

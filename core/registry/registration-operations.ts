@@ -81,9 +81,9 @@ function columnsOf(input: Partial<z.output<typeof editable>>): Partial<Registrat
   return Object.fromEntries(Object.entries(columns).filter(([, value]) => value !== undefined));
 }
 
-function credentialUse(
+export function credentialUse(
   { store }: Context,
-  row: Omit<Registration, "workspaceId" | "origin">,
+  row: Pick<Registration, "url" | "scope" | "credential" | "headerTemplate" | "personal">,
 ): { guards: Guard[]; writes: Query[] } {
   const { credential: name, headerTemplate: template, url, scope, personal } = row;
   if (name && personal)

@@ -5,6 +5,7 @@ import { agents } from "./agents/section.ts";
 import { calls } from "./audit/calls.tsx";
 import { log } from "./audit/log.tsx";
 import { statistics } from "./audit/statistics.tsx";
+import { configuration } from "./configuration.tsx";
 import { accounts } from "./connect/accounts-page.tsx";
 import { setUp } from "./connect/set-up-page.tsx";
 import { credentials } from "./credentials/section.tsx";
@@ -49,6 +50,7 @@ const SECTIONS: Section[] = [
   log,
   webhooks,
   settings,
+  configuration,
   workspaces,
 ];
 

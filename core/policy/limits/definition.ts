@@ -39,7 +39,7 @@ export function describeLimit(limit: Limit): LimitDefinition {
 }
 
 /** Refuses a limit that would count nothing, or that no call could ever fit. */
-function checkAmounts({ tools, per, max_calls, max_cost_usd, call_cost_usd }: LimitDefinition): void {
+export function checkAmounts({ tools, per, max_calls, max_cost_usd, call_cost_usd }: LimitDefinition): void {
   if (max_calls === null && max_cost_usd === null)
     throw invalidField("max_calls", "Give max_calls, max_cost_usd or both.");
   if (call_cost_usd !== null && call_cost_usd > (max_cost_usd ?? 0))

@@ -1,0 +1,203 @@
+import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { z } from "zod";
+import { gatewayFetch, ok } from "../../support/clients/rest.ts";
+import { rpcClient } from "../../support/clients/rpc.ts";
+import { newKey, newServer, newUser, newWorkspace, unique } from "../../support/setup.ts";
+import { startUpstream } from "../../support/upstream/start.ts";
+
+const SECRET = "live-0123456789-secret";
+
+const post = (team, file: string, query = "") => team.post(`/api/configuration/apply?${query}`, file);
+const exported = async (team) => (await ok(team.get("/api/configuration"))).content;
+const events = (team) => ok(team.get("/api/admin/audit"));
+const apply = async (team, file: string, query = "") =>
+  (await ok(post(team, file, query))).changes.map(({ action, kind, name }) => `${action} ${kind} ${name}`);
+
+async function setting() {
+  const [team, upstream] = await Promise.all([newWorkspace(), startUpstream()]);
+  const email = `${unique("dev")}@example.com`;
+  const file = `credentials:
+  - { name: model-key, type: bearer }
+servers:
+  - name: docs
+    url: ${upstream.url}
+    timeout_ms: 9000
+people:
+  - email: ${email}
+groups:
+  - name: Writers
+    grants:
+      - docs@+docs__echo
+    members: [${email}]
+agents:
+  - name: scribe
+    instructions: |
+      Be brief: always.
+    grants: [docs@write]
+    runtime: { provider: openai-compatible, model: small, base_url: "${upstream.url}", credential: model-key }
+rules:
+  - name: no-shouting
+    effect: deny
+    tools: [docs@echo]
+    callers: ["group:Writers"]
+    when: args.text == "HEY"
+limits:
+  - { name: hourly, window: hour, max_calls: 100, callers: ["agent:scribe"] }
+`;
+  return { team, upstream, email, file };
+}
+
+describe.concurrent("applying a file", () => {
+  test("makes what it lists, after a dry run that makes nothing", async () => {
+    const { team, upstream, email, file } = await setting();
+    const empty = await exported(team);
+
+    const planned = await apply(team, file, "dry_run=true");
+    expect(await exported(team)).toBe(empty);
+    expect(upstream.requests).toEqual([]);
+    expect(await apply(team, file)).toEqual(planned);
+
+    expect(planned).toHaveLength(7);
+    const { users } = await ok(team.get("/api/users"));
+    const member = rpcClient(await newKey(team, { user_id: users.find((user) => user.email === email).id }));
+    expect((await member.call("docs__echo", { text: "hi" })).text).toBe("hi");
+    expect((await member.call("docs__echo", { text: "HEY" })).result.isError).toBe(true);
+    expect((await ok(team.get("/api/credentials/model-key"))).unfilled).toEqual(["token"]);
+  });
+
+  test("changes nothing the second time, nor does its export, which rebuilds it elsewhere", async () => {
+    const [{ team, file }, copy] = await Promise.all([setting(), newWorkspace()]);
+    await apply(team, file);
+    const [before, text] = await Promise.all([events(team), exported(team)]);
+
+    expect(await apply(team, file, "prune=true")).toEqual([]);
+    expect(await apply(team, text, "prune=true")).toEqual([]);
+    expect(await events(team)).toEqual(before);
+    await apply(copy, text);
+    expect(await exported(copy)).toBe(text);
+
+    const schema = z.fromJSONSchema(await (await gatewayFetch("/configuration.schema.json")).json());
+    expect(schema.safeParse(parse(text)).error).toBeUndefined();
+    expect(schema.safeParse({ servers: [{ name: "docs" }] }).success).toBe(false);
+  });
+
+  test("updates what differs, and returns a field that it leaves out to its default", async () => {
+    const { team, email, file } = await setting();
+    await apply(team, file);
+
+    const edited = file.replace("    timeout_ms: 9000\n", "").replace(`members: [${email}]`, "members: []");
+    const { changes } = await ok(post(team, edited));
+
+    expect(changes).toEqual([
+      {
+        action: "update",
+        kind: "server",
+        name: "docs",
+        fields: [{ name: "timeout_ms", from: 9000, to: 300_000 }],
+      },
+      {
+        action: "update",
+        kind: "group",
+        name: "Writers",
+        fields: [{ name: "members", from: [email], to: [] }],
+      },
+    ]);
+    expect(await apply(team, edited)).toEqual([]);
+  });
+
+  test("removes only when asked, only from the lists that it has, and never a person or a secret", async () => {
+    const { team, file } = await setting();
+    await apply(team, file);
+    const { email } = await newUser(team, { grants: ["docs"] });
+    const bare = "credentials: []\npeople: []\nagents: []\nrules: []\nlimits:\n";
+
+    expect(await apply(team, bare)).toEqual([]);
+    expect(await apply(team, bare, "prune=true")).toEqual([
+      `update person ${email}`,
+      "remove agent scribe",
+      "remove rule no-shouting",
+    ]);
+    expect(parse(await exported(team))).toMatchObject({
+      credentials: [{ name: "model-key" }],
+      servers: [{ name: "docs" }],
+      people: expect.arrayContaining([{ email }]),
+      agents: [],
+      limits: [{ name: "hourly" }],
+    });
+    const dangling = await post(team, "servers: []\ngroups:\n  - { name: A, grants: [docs] }", "prune=true");
+    expect(dangling.body.error).toMatch(/^Line 3: .*would be pruned/);
+  });
+
+  test.for([
+    ["timeout_ms: 9000", "timeout: 9000", /^Line 6: servers\[0\].timeout: There is no such field/],
+    ["timeout_ms: 9000", "timeout_ms: soon", /^Line 6: .*expected number/],
+    ["timeout_ms: 9000", "name: twice", /^Line 6: .*unique/],
+    ["    timeout_ms: 9000", "\ttimeout_ms: 9000", /^Line 6: Tabs/],
+    ["timeout_ms: 9000", "credential: absent", /^Line 6: .*"absent"/],
+    ["type: bearer", `type: bearer, fields: { token: ${SECRET} }`, /^Line 2: .*names only/],
+    ["docs@+docs__echo", "dcos", /^Line 12: groups\[0\].grants\[0\]: "dcos"/],
+    ["members: [", "members: [nobody@example.com, ", /^Line 13: .*nobody/],
+    ["group:Writers", "group:Readers", /^Line 24: .*Readers/],
+    ['== "HEY"', "==", /^Line 25: rules\[0\].when/],
+    ["max_calls: 100, ", "", /^Line 27: .*max_calls/],
+    ["limits:", "limits:\n  - { name: hourly, window: day, max_calls: 1 }", /^Line 28: .*twice/],
+  ] as const)(
+    "with %j written %j names the line, and does nothing at all",
+    async ([right, wrong, message]) => {
+      const { team, upstream, file } = await setting();
+      const before = await events(team);
+
+      const { status, body } = await post(team, file.replace(right, wrong));
+
+      expect([status, body.error]).toEqual([400, expect.stringMatching(message)]);
+      expect(body.error).not.toContain(SECRET);
+      expect(await events(team)).toEqual(before);
+      expect(upstream.requests).toEqual([]);
+    },
+  );
+
+  test("is undone when a new server turns out to lack a tool that it names", async () => {
+    const { team, file } = await setting();
+    await ok(team.post("/api/groups", { name: "Writers", description: "From before" }));
+    await ok(team.post("/api/groups", { name: "Unlisted" }));
+    const before = await exported(team);
+
+    const { body } = await post(team, file.replace("[docs@echo]", "[docs@ecko]"), "prune=true");
+
+    expect(body.error).toMatch(/^Line 23: .*no tool "ecko"\.$/);
+    expect(await exported(team)).toBe(before);
+  });
+
+  test("is for admins, and under the address guard", async () => {
+    const { team, upstream, file } = await setting();
+    const [member, admin] = await Promise.all([newUser(team), newUser(team, { role: "admin" })]);
+
+    expect((await post(member, file)).status).toBe(403);
+    expect((await member.get("/api/configuration")).status).toBe(403);
+    expect((await post(admin, file)).body.error).toMatch(/^Line 5: .*private address/);
+    expect(upstream.requests).toEqual([]);
+  });
+});
+
+test("an export holds no secret, not even one that was pasted into an address or a template", async () => {
+  const [team, copy, { url }] = await Promise.all([newWorkspace(), newWorkspace(), startUpstream()]);
+  await ok(team.post("/api/credentials", { name: "key", type: "bearer", fields: { token: SECRET } }));
+  const header_template = `X-Token: {token}\nX-Api-Key: ${SECRET}`;
+  const { name } = await newServer(
+    team,
+    {},
+    { url: `${url}?api_key=${SECRET}`, credential: "key", header_template },
+  );
+  await newServer(team, {}, { oauth: { client_id: "patchbay", client_secret: SECRET } });
+
+  const text = await exported(team);
+
+  expect(text).not.toContain(SECRET);
+  expect(await apply(team, text.replace("credential: key", "$&\n    description: Edited"))).toHaveLength(1);
+  expect(await ok(team.get(`/api/servers/${name}`))).toMatchObject({
+    header_template,
+    description: "Edited",
+  });
+  expect((await post(copy, text)).body.error).toContain("Use a credential");
+});
