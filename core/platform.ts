@@ -4,7 +4,7 @@ import type { Operation } from "./calls/operation.ts";
 import type { CallStart, Verdict } from "./calls/record.ts";
 import type { Gate } from "./calls/road.ts";
 import type { Switchboard } from "./calls/switchboard.ts";
-import type { ExecutionKeeper } from "./executions/run.ts";
+import type { SlotKeeper } from "./executions/run.ts";
 import type { LoginSession } from "./keyless/session.ts";
 import type { Mail } from "./mail/send.ts";
 import type { TokenKeeper } from "./oauth-client/tokens.ts";
@@ -32,7 +32,7 @@ export interface Platform extends Storage {
   meter(workspaceId: string): Meter;
   /** The tools that a workspace's agents add to those, by the agents' ids. */
   exposedTools(workspaceId: string): Promise<ReadonlyMap<string, Operation>>;
-  execution(id: string): ExecutionKeeper;
+  slot(name: string): SlotKeeper;
   /** The Workers AI binding, where the deployment has one. */
   ai?: Ai;
   /** The R2 bucket for blobs, where the deployment has one. */

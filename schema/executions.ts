@@ -39,6 +39,8 @@ export const executions = sqliteTable(
     /** Executions in one lane start in order, `lane_width` at a time. A conversation is a lane of width one. */
     lane: text("lane").notNull(),
     laneWidth: integer("lane_width").notNull(),
+    /** The name of the object that drives it. One that was recorded as ended, and never ran, has none. */
+    slot: text("slot").notNull().default(""),
     /** It stays queued until this time. */
     notBefore: integer("not_before"),
     /** How many agents' runs led to this one. */
@@ -79,7 +81,7 @@ export const executions = sqliteTable(
     index("executions_age").on(table.createdAt),
     index("executions_activity").on(table.agentId, table.createdAt, table.trigger, table.status),
     index("executions_fan_outs").on(table.workspaceId, table.sourceId).where(sql`task_id is not null`),
-    index("executions_open").on(table.id).where(sql`open = 1`),
+    index("executions_open").on(table.slot).where(sql`open = 1`),
   ],
 );
 

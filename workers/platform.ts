@@ -1,6 +1,6 @@
 import { recordCall } from "../core/audit/recorder.ts";
 import type { Switchboard } from "../core/calls/switchboard.ts";
-import type { ExecutionKeeper } from "../core/executions/run.ts";
+import type { SlotKeeper } from "../core/executions/run.ts";
 import type { TokenKeeper } from "../core/oauth-client/tokens.ts";
 import type { Platform } from "../core/platform.ts";
 import { policyOf } from "../core/policy/in-force.ts";
@@ -23,12 +23,12 @@ export interface Env {
   CLOCK: DurableObjectNamespace<Clock>;
   DATABASE: DurableObjectNamespace<Database>;
   EMAIL?: SendEmail;
-  EXECUTION: DurableObjectNamespace;
   LOGIN: DurableObjectNamespace<Login>;
   METER: DurableObjectNamespace<Meter>;
   LOGIN_SESSION: DurableObjectNamespace<LoginSession>;
   RUNNER: DurableObjectNamespace;
   TOKEN_KEEPER: DurableObjectNamespace;
+  SLOT: DurableObjectNamespace;
   SWITCHBOARD: DurableObjectNamespace;
   UPSTREAM_SESSION: DurableObjectNamespace;
 }
@@ -57,7 +57,7 @@ export function openPlatform(env: Env, invocation: Pick<ExecutionContext, "waitU
     policy: policyOf,
     meter: (workspaceId) => env.METER.getByName(workspaceId),
     exposedTools: async (id) => (await import("../core/exposure/tools.ts")).exposedTools(platform, id),
-    execution: (id) => env.EXECUTION.getByName(id) as unknown as ExecutionKeeper,
+    slot: (name) => env.SLOT.getByName(name) as unknown as SlotKeeper,
     ai: env.AI,
     bucket: env.BLOBS,
     login: (name) => env.LOGIN.getByName(name),

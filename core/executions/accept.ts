@@ -12,8 +12,8 @@ import { directoryOf } from "../registry/directory.ts";
 import { batch, chunked, everyWorkspace, MAX_PARAMETERS, type Query } from "../storage/database.ts";
 import type { Guard } from "../storage/guard.ts";
 import { workspaceStore } from "../storage/store.ts";
-import { claim, wake } from "./dispatch.ts";
-import { type Execution, requesterOf } from "./run.ts";
+import { claim, slotFor, wake } from "./dispatch.ts";
+import { type Execution, type Placed, requesterOf } from "./run.ts";
 
 export const MAX_DEPTH = 8;
 export const MAX_QUEUED = 500;
@@ -103,9 +103,10 @@ export async function accept(
   if (agent.ownerId === null) throw withoutOwner(agent);
   const store = workspaceStore(platform, agent.workspaceId);
   const createdAt = Date.now();
-  const rows = tasks.map(({ id = newExecutionId(), lane = id, laneWidth = 1, ...task }) => ({
+  const rows = tasks.map(({ id = newExecutionId(), lane = id, laneWidth = 1, ...task }, index) => ({
     ...task,
     ...{ id, lane, laneWidth, createdAt },
+    slot: slotFor(agent, task.sourceId ?? lane, index),
     agentId: agent.id,
     status: "queued" as const,
   }));
@@ -136,9 +137,6 @@ export async function accept(
     [...(alongside.guards ?? []), isRunning, hasRoom, ...withinBudget(agent, rows.length)],
   );
   // Awaited, so that by the time anyone holds a receipt an alarm stands behind it.
-  await wake(platform, [
-    ...(results.at(-1) as { id: string }[]),
-    ...rows.filter(({ notBefore }) => notBefore),
-  ]);
+  await wake(platform, [...(results.at(-1) as Placed[]), ...rows.filter(({ notBefore }) => notBefore)]);
   return rows.map(({ id }) => id);
 }

@@ -1,4 +1,4 @@
-import { and, eq, inArray, isNotNull, lt, ne, not, or, type SQL, sql } from "drizzle-orm";
+import { and, eq, inArray, lt, not, type SQL } from "drizzle-orm";
 import { DAY } from "../../schema/audit.ts";
 import { executions, requests } from "../../schema/executions.ts";
 import type { Platform } from "../platform.ts";
@@ -6,8 +6,8 @@ import { retentionSetting, type Settings } from "../settings.ts";
 import { everyWorkspace } from "../storage/database.ts";
 import { purge } from "../storage/purge.ts";
 import { type Store, workspaceStore } from "../storage/store.ts";
-import { claim, wake } from "./dispatch.ts";
-import type { Execution } from "./run.ts";
+import { claim, IS_OPEN, NEEDS_WATCHING, PLACED, wake } from "./dispatch.ts";
+import type { Execution, Placed } from "./run.ts";
 
 const DEFAULT_WAIT_MS = 25_000;
 const MAX_WOKEN_PER_RUN = 1000;
@@ -19,9 +19,12 @@ export function patienceMs({ settings }: Platform): number {
 
 /** The execution once it has ended, or null if it has not by the deadline. The work goes on either way. */
 export async function waitFor(platform: Platform, id: string, deadline: number): Promise<Execution | null> {
+  const read = () =>
+    everyWorkspace(platform).select(PLACED).from(executions).where(eq(executions.id, id)).get();
   while (Date.now() < deadline) {
     try {
-      return await platform.execution(id).ended(id, deadline - Date.now());
+      const placed = await read();
+      return placed ? await platform.slot(placed.slot).ended(placed, deadline - Date.now()) : null;
     } catch {
       // A deploy restarts the object. Its successor carries on.
       await scheduler.wait(250);
@@ -40,28 +43,25 @@ export function cancellation(store: Store, where: SQL | undefined, reason: strin
   } as const;
   return store
     .update(executions, and(where, inArray(executions.status, ["queued", "running"])), ending)
-    .returning({ id: executions.id });
+    .returning(PLACED);
 }
 
-export async function interrupt(platform: Platform, cancelled: readonly { id: string }[]): Promise<void> {
-  await Promise.all(cancelled.map(({ id }) => platform.execution(id).interrupt(id)));
+export async function interrupt(platform: Platform, cancelled: readonly Placed[]): Promise<void> {
+  await Promise.all(cancelled.map((placed) => platform.slot(placed.slot).interrupt(placed)));
 }
 
 /** The cron's job: finds work that lost its way between the database and its object. */
 export async function wakeOverdue(platform: Platform): Promise<void> {
   const database = everyWorkspace(platform);
-  const isOpen = sql`${executions.open} = 1`;
-  const { id, workspaceId, agentId, status } = executions;
+  const { workspaceId, agentId, status } = executions;
   const waiting = await database
     .selectDistinct({ workspaceId, agentId })
     .from(executions)
-    .where(and(isOpen, eq(status, "queued")));
+    .where(and(IS_OPEN, eq(status, "queued")));
   for (const agent of waiting) await claim(workspaceStore(platform, agent.workspaceId), agent.agentId);
-  const started = database
-    .select({ id })
-    .from(executions)
-    .where(and(isOpen, or(ne(status, "queued"), isNotNull(executions.notBefore))));
-  await wake(platform, await started.orderBy(id).limit(MAX_WOKEN_PER_RUN));
+  // One of each slot is enough: its alarm finds the others.
+  const started = database.select(PLACED).from(executions).where(NEEDS_WATCHING).groupBy(executions.slot);
+  await wake(platform, await started.limit(MAX_WOKEN_PER_RUN));
 }
 
 /** Work that was accepted before this time is forgotten, once it has ended. */

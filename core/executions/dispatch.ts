@@ -1,10 +1,40 @@
-import { eq, sql } from "drizzle-orm";
+import { and, eq, isNotNull, ne, or, sql } from "drizzle-orm";
 import { agents } from "../../schema/agents.ts";
 import { executions } from "../../schema/executions.ts";
+import type { Agent } from "../agents/agent.ts";
 import { toFailure } from "../failure.ts";
+import { digest } from "../ids.ts";
 import { log } from "../log.ts";
 import type { Platform } from "../platform.ts";
+import { everyWorkspace } from "../storage/database.ts";
 import type { Store } from "../storage/store.ts";
+import type { Placed } from "./run.ts";
+
+export const PLACED = { id: executions.id, slot: executions.slot };
+/** It is a literal so that the partial index applies. */
+export const IS_OPEN = sql`${executions.open} = 1`;
+/** The open executions that nothing but an alarm or the cron would bring back. Others wait for one to end. */
+export const NEEDS_WATCHING = and(
+  IS_OPEN,
+  or(ne(executions.status, "queued"), isNotNull(executions.notBefore)),
+);
+
+/**
+ * An agent has an object for each execution that it may run at once, because one object can await only six
+ * connections. A conversation or a loop keeps to one of them, and the tasks of a fan-out go round them all.
+ */
+export function slotFor({ id, maxParallel }: Agent, series: string, index: number): string {
+  return `${id}/${(Number.parseInt(digest(series).slice(0, 6), 16) + index) % maxParallel}`;
+}
+
+/** What a slot has left to do, and from when on. */
+export function unfinishedIn(platform: Platform, slot: string): Promise<{ id: string; dueAt: number }[]> {
+  const dueAt = sql<number>`iif(${executions.status} = 'queued', ${executions.notBefore}, 0)`;
+  return everyWorkspace(platform)
+    .select({ id: executions.id, dueAt })
+    .from(executions)
+    .where(and(eq(executions.slot, slot), NEEDS_WATCHING));
+}
 
 /**
  * Starts those of an agent's queued executions for which both the agent and their lane have room. It is one
@@ -30,16 +60,16 @@ export function claim(store: Store, agentId: string) {
       startedAt: now,
       grants,
     })
-    .returning({ id: executions.id });
+    .returning(PLACED);
 }
 
 /** Hands executions to their objects. One that is missed here is found by the cron. */
-export async function wake(platform: Platform, claimed: readonly { id: string }[]): Promise<void> {
+export async function wake(platform: Platform, claimed: readonly Placed[]): Promise<void> {
   await Promise.all(
-    claimed.map(({ id }) =>
+    claimed.map(({ id, slot }) =>
       platform
-        .execution(id)
-        .wake(id)
+        .slot(slot)
+        .wake({ id, slot })
         .catch((error) =>
           log("warn", "execution.not_woken", `Execution ${id} was not woken: ${toFailure(error).message}`),
         ),

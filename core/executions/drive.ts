@@ -10,9 +10,9 @@ import type { Platform } from "../platform.ts";
 import { batch, everyWorkspace } from "../storage/database.ts";
 import { type Store, workspaceStore } from "../storage/store.ts";
 import { historyOf } from "./conversation.ts";
-import { claim, wake } from "./dispatch.ts";
+import { claim, PLACED, wake } from "./dispatch.ts";
 import { openProgress } from "./progress.ts";
-import type { Execution, Journal, Progress, RunHooks } from "./run.ts";
+import type { Execution, Journal, Placed, Progress, RunHooks } from "./run.ts";
 import { RUN_KEYS, runKeyOf } from "./run-key.ts";
 
 /** Well under the 2 MB that a row can hold, at four bytes a character. */
@@ -27,6 +27,7 @@ export interface Seat {
   interrupted: AbortSignal;
   /** Tells those who are waiting. */
   announce(execution: Execution): void;
+  comeBackBy(time: number): Promise<void>;
 }
 
 async function work(
@@ -93,11 +94,7 @@ async function outcomeOf(
 function unsureToBeAwake(store: Store, { id, agentId }: Execution) {
   const { status, notBefore } = executions;
   const due = or(eq(status, "running"), and(eq(status, "queued"), gt(notBefore, 0)));
-  return store.pick(
-    { id: executions.id },
-    executions,
-    and(eq(executions.agentId, agentId), ne(executions.id, id), due),
-  );
+  return store.pick(PLACED, executions, and(eq(executions.agentId, agentId), ne(executions.id, id), due));
 }
 
 /** Does the work, records its end, and gives the slot to the next in line. */
@@ -118,15 +115,15 @@ async function finish(seat: Seat, store: Store, agent: Agent, execution: Executi
     store.select(executions, isThis),
     claim(store, agent.id),
   ]);
-  const [[ended = execution], claimed] = results.slice(-2) as [Execution[], { id: string }[]];
+  const [[ended = execution], claimed] = results.slice(-2) as [Execution[], Placed[]];
   return { ended, next: end ? claimed : await unsureToBeAwake(store, execution) };
 }
 
 /**
- * Takes an execution as far as it can go: through its work, its end, and everything that follows from that. It is
- * `idle` if it had already ended, or waits for a slot and will be woken. A number is the time at which to come back.
+ * Takes an execution as far as it can go: through its work, its end, and everything that follows from that. One that
+ * waits for room, or for its time, is woken again.
  */
-export async function drive(seat: Seat, id: string): Promise<"finished" | "idle" | number> {
+export async function drive(seat: Seat, id: string): Promise<void> {
   const { platform, hooks } = seat;
   const isThis = eq(executions.id, id);
   const found = await everyWorkspace(platform)
@@ -135,24 +132,20 @@ export async function drive(seat: Seat, id: string): Promise<"finished" | "idle"
     .innerJoin(agents, eq(agents.id, executions.agentId))
     .where(isThis)
     .get();
-  if (!found) return "idle";
+  if (!found) return;
   const { agents: agent, executions: execution } = found;
   const store = workspaceStore(platform, agent.workspaceId);
 
   if (execution.status === "queued") {
     const { notBefore } = execution;
-    if (notBefore && notBefore > Date.now()) return notBefore;
-    if (notBefore) await wake(platform, await claim(store, agent.id));
-    return "idle";
+    if (notBefore === null) return;
+    if (notBefore > Date.now()) return seat.comeBackBy(notBefore);
+    return wake(platform, await claim(store, agent.id));
   }
-  if (!execution.open) {
-    seat.announce(execution);
-    return "idle";
-  }
+  if (!execution.open) return seat.announce(execution);
 
   const { ended, next } = await finish(seat, store, agent, execution);
   seat.announce(ended);
   await Promise.all([wake(platform, next), ...hooks.followers.map((follow) => follow(platform, ended))]);
   await store.update(executions, isThis, { open: false });
-  return "finished";
 }

@@ -64,12 +64,15 @@ export interface RunHooks {
   followers: ((platform: Platform, execution: Execution) => Promise<void>)[];
 }
 
-/** The Durable Object that drives one execution. */
-export interface ExecutionKeeper {
+/** An execution, and where to find the object that drives it. */
+export type Placed = Pick<Execution, "id" | "slot">;
+
+/** The Durable Object of one of an agent's slots. */
+export interface SlotKeeper {
   /** Makes it act on what the execution's row now says. Calling it again does no harm. */
-  wake(id: string): Promise<void>;
+  wake(execution: Placed): Promise<void>;
   /** The same, for a row that was just cancelled. */
-  interrupt(id: string): Promise<void>;
+  interrupt(execution: Placed): Promise<void>;
   /** The execution once it has ended, or null if that takes longer. */
-  ended(id: string, waitMs: number): Promise<Execution | null>;
+  ended(execution: Placed, waitMs: number): Promise<Execution | null>;
 }

@@ -307,6 +307,7 @@ CREATE TABLE `executions` (
 	`conversation_id` text,
 	`lane` text NOT NULL,
 	`lane_width` integer NOT NULL,
+	`slot` text DEFAULT '' NOT NULL,
 	`not_before` integer,
 	`depth` integer NOT NULL,
 	`origin` text NOT NULL,
@@ -341,7 +342,7 @@ CREATE INDEX `executions_conversation` ON `executions` (`conversation_id`) WHERE
 CREATE INDEX `executions_age` ON `executions` (`created_at`);--> statement-breakpoint
 CREATE INDEX `executions_activity` ON `executions` (`agent_id`,`created_at`,`trigger`,`status`);--> statement-breakpoint
 CREATE INDEX `executions_fan_outs` ON `executions` (`workspace_id`,`source_id`) WHERE task_id is not null;--> statement-breakpoint
-CREATE INDEX `executions_open` ON `executions` (`id`) WHERE open = 1;--> statement-breakpoint
+CREATE INDEX `executions_open` ON `executions` (`slot`) WHERE open = 1;--> statement-breakpoint
 CREATE TABLE `requests` (
 	`key` text PRIMARY KEY NOT NULL,
 	`workspace_id` text NOT NULL,
