@@ -1,4 +1,5 @@
 // What a row of the audit costs, and how reading it scales. The rows go through the recorder itself.
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { type Bundle, loadBundle } from "../cli/bundle.ts";
@@ -93,7 +94,18 @@ async function seedableBundle(): Promise<Bundle> {
     format: "esm",
     conditions: ["workerd", "worker", "browser"],
     external: ["cloudflare:*", "node:*"],
-    loader: Object.fromEntries([".sql", ".css", ".svg", ".browser.js"].map((type) => [type, "text"])),
+    loader: Object.fromEntries([".sql", ".css", ".svg"].map((type) => [type, "text"])),
+    plugins: [
+      {
+        // Packages have files named *.browser.js too, and theirs are code.
+        name: "console-script",
+        setup: ({ onLoad }) =>
+          onLoad({ filter: /console\/assets\/.*\.js$/ }, async ({ path }) => ({
+            contents: await readFile(path),
+            loader: "text",
+          })),
+      },
+    ],
   });
   const path = join(ROOT, "dist", "index.js");
   return { ...(await loadBundle()), modules: [{ type: "ESModule", path, contents: outputFiles[0]?.text }] };
@@ -133,7 +145,18 @@ async function filledInstance({ stack, upstream }: Stage, bundle: Bundle, rows: 
   await send("/api/credentials", { name: "upstream", type: "bearer", fields: { token: upstream.token } });
   await send("/api/servers", { name: "up0", url: upstream.url, credential: "upstream" });
   const connect = () => connectHttp(stack, `${url}/mcp`, SMALL.client, () => SECRETS.PATCHBAY_ADMIN_KEY);
-  return { time, connect, cpuPerRow };
+  const download = async (format: string): Promise<number> => {
+    const before = cpuMicroseconds(pid);
+    const { body } = await fetch(`${url}/api/admin/mcp/calls/export?format=${format}`, {
+      headers: { authorization: `Bearer ${SECRETS.PATCHBAY_ADMIN_KEY}` },
+    });
+    let lines = 0;
+    for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? [])
+      lines += text.split("\n").length - 1;
+    if (lines < rows) throw new Error(`An export of ${rows} calls has ${lines} lines`);
+    return (cpuMicroseconds(pid) - before) / rows;
+  };
+  return { time, connect, download, cpuPerRow };
 }
 
 type Instance = Awaited<ReturnType<typeof filledInstance>>;
@@ -184,6 +207,10 @@ export async function auditStore({ rounds, seconds }: Options): Promise<Table> {
     }
     rows.push(row(`ms for ${path}`, median(few), median(many)));
   }
+  for (const format of ["jsonl", "csv"])
+    rows.push(
+      row(`CPU µs to export a row as ${format}`, await small.download(format), await large.download(format)),
+    );
   for (const [name, reads] of Object.entries({ alone: [], "during searches": READS })) {
     const [few, many] = [await relayTimes(small, seconds, reads), await relayTimes(large, seconds, reads)];
     rows.push(row(`ms for a relayed call ${name}`, median(few), median(many)));

@@ -5,7 +5,7 @@ import { send } from "../openapi/send.ts";
 import type { Tool } from "../registry/directory.ts";
 import type { Server } from "../registry/servers.ts";
 import type { Answer } from "../upstream/exchange.ts";
-import { withTrace } from "../upstream/headers.ts";
+import { traceInMeta, withTrace } from "../upstream/headers.ts";
 import { type Upstream, within } from "../upstream/upstream.ts";
 import { withAccount } from "./account.ts";
 import { withBreaker } from "./breaker.ts";
@@ -16,7 +16,7 @@ export function callApi(context: Context, request: McpRequest, tool: Tool, serve
   const { channel, params } = request;
   const call = async (upstream: Upstream): Promise<Answer> => {
     const built = await requestFor(upstream.url, tool.definition(), asObject(params.arguments));
-    const headers = { ...built.headers, ...withTrace(request.headers) };
+    const headers = { ...built.headers, ...(traceInMeta(params) ?? withTrace(request.headers)) };
     return within(upstream, server.registration.timeoutMs, async (controller) => {
       if (channel.closed) throw channel.closed;
       channel.onClose = () => controller.abort(channel.closed);

@@ -1,3 +1,4 @@
+import { asObject, type JsonObject } from "../json.ts";
 import { HEADER_TOKEN } from "../protocol/mirror.ts";
 
 const RESERVED =
@@ -18,4 +19,13 @@ export function withTrace(
   if (traceparent === null) return headers;
   const tracestate = incoming.get("tracestate");
   return { ...headers, traceparent, ...(tracestate !== null && { tracestate }) };
+}
+
+/** The trace context in a request's `_meta`, as headers for a server that has no `_meta` to read. */
+export function traceInMeta({ _meta }: JsonObject): Record<string, string> | undefined {
+  const get = (name: string): string | null => {
+    const value = asObject(_meta)[name];
+    return typeof value === "string" && /^[ -~]{1,512}$/.test(value) ? value : null;
+  };
+  return withTrace({ get });
 }

@@ -40,7 +40,11 @@ test("shows what the Worker logs", async () => {
   const database = await listen(() => new Response(null, { status: 503 }));
   atEnd(database.stop);
   const server = await patchbayServe([], { env: { LIBSQL_URL: database.url } });
-  await server.printed(/The main database failed/);
+  await server.printed(/^[\d:]{8} warn The main database failed/m);
+
+  const machine = await patchbayServe(["--log-format", "json"], { env: { LIBSQL_URL: database.url } });
+  const [line] = await machine.printed(/^{.*database\.failed.*}$/m);
+  expect(JSON.parse(line)).toMatchObject({ level: "warn", event: "database.failed" });
 });
 
 test("leaves no server behind when it is killed outright", async () => {

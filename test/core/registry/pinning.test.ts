@@ -83,6 +83,10 @@ describe.concurrent("a pinned server", () => {
     expect(docs.received("tools/call")).toEqual([]);
     await auditedCalls(team, { server: "docs", outcome: "denied" }, 4);
 
+    expect((await team.post("/api/explain", { tool: "docs__echo", caller: `key:${key.id}` })).text).toContain(
+      "an admin has to approve it",
+    );
+
     const [echo, wipe] = await pending();
     expect([echo.kind, wipe.kind]).toEqual(["changed", "added"]);
     await ok(approve(echo));

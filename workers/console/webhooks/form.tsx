@@ -49,6 +49,7 @@ export const newWebhook: View = () => (
           name="url"
           label="URL"
           type="password"
+          autocomplete="new-password"
           required
           hint="A Slack incoming webhook, or an endpoint of your own. It is kept as a secret, and only its host is shown again."
         />
@@ -66,7 +67,13 @@ export const webhookForm: View = async (visit) => {
     <Page title={`Edit ${name}`} parent={{ label: name, path: home }} narrow>
       <Card>
         <Form action={`${home}/edit`}>
-          <Field name="url" label="URL" type="password" hint={`Leave it empty to keep the one at ${host}.`} />
+          <Field
+            name="url"
+            label="URL"
+            type="password"
+            autocomplete="new-password"
+            hint={`Leave it empty to keep the one at ${host}.`}
+          />
           <Events chosen={events} />
           <Checkbox name="enabled" label="Enabled" checked={enabled} />
           <Checkbox
