@@ -72,7 +72,7 @@ export function perform<Input extends z.ZodObject, Output extends z.ZodType, Tar
       if (reason) return { ...place, refusal: new Failure("access_denied", reason) };
       return {
         ...place,
-        tool: operation.tool && { group: operation.group, operation },
+        tool: operation.tool ? { group: operation.group, operation } : null,
         run: (current) => runOperation(current, operation, input) as Promise<z.input<Output>>,
         // Looking at a page is no call: one that refreshes itself would bury the real ones.
         judge:

@@ -5,11 +5,12 @@ import type { Operation } from "./operation.ts";
 import { type CallStart, type Verdict, verdictOfFailure } from "./record.ts";
 
 interface Runnable<Value> {
+  server: { id: string; name: string };
   run(context: Context): Promise<Value>;
   /** Absent for administration, which records its changes as events. Its refusals are audited all the same. */
   judge?(value: Value): Verdict;
-  /** Set for a tool. Rules and limits bind those and nothing else, so none can keep an admin from changing it. */
-  tool?: { group: string; operation?: Operation };
+  /** Null for what is no tool. Rules and limits bind nothing else, so none can keep an admin from changing it. */
+  tool: { group: string; operation?: Operation } | null;
   /** The `round` that will carry the call on, if this value asks the client for input. */
   nextRound?(value: Value): string | undefined;
 }
@@ -27,7 +28,6 @@ export interface Call<Value> extends Pick<CallStart, "method" | "arguments"> {
 }
 
 export interface ToolCall<Value> extends Runnable<Value>, Pick<Call<Value>, "arguments" | "round"> {
-  server: { id: string; name: string };
   name: string;
   tool: NonNullable<Runnable<Value>["tool"]>;
 }
@@ -66,8 +66,8 @@ export async function travel<Value>(arrived: Context, call: Call<Value>): Promis
   const complete = judge && record();
   try {
     const gate = tool && (await platform.policy(context)).gate;
-    const value = await (gate && server
-      ? gate(context, { ...destination, server, tool, arguments: call.arguments, round: call.round })
+    const value = await (gate
+      ? gate(context, { ...destination, tool, arguments: call.arguments, round: call.round })
       : run(context));
     if (judge) complete?.(judge(value));
     return value;

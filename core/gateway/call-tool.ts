@@ -102,7 +102,7 @@ async function resolveTool(
   if (!tool || !mayUse(context.caller, tool)) return { ...place, refusal: unknownName("tool", name) };
   const timeoutMs = tool.source.server?.registration.timeoutMs;
   const run = (current: Context) => runTool(current, request, tool);
-  return { ...place, timeoutMs, tool, run, judge: verdictOf, nextRound };
+  return { ...place, server: tool.source, timeoutMs, tool, run, judge: verdictOf, nextRound };
 }
 
 export async function callTool(context: Context, request: McpRequest): Promise<Answer> {

@@ -59,6 +59,8 @@ export async function resolvePrompt(
     return { ...place, refusal: unknownName("prompt", name) };
   return {
     ...place,
+    server: prompt.source,
+    tool: null,
     run: (current) => run(current, prompt),
     judge: verdictOf,
     timeoutMs: prompt.server.registration.timeoutMs,

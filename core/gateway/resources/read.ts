@@ -26,6 +26,8 @@ export async function resolveResource(
   if ("refusal" in route) return { ...place, refusal: route.refusal };
   return {
     ...place,
+    server: route.source,
+    tool: null,
     run: (current) => run(current, route),
     judge: verdictOf,
     timeoutMs: route.server.registration.timeoutMs,

@@ -65,6 +65,8 @@ function runOwn(
     resolve: () => ({
       server: PATCHBAY,
       name: String(params.name),
+      // These stand in for tools/list, which no rule or limit binds either.
+      tool: null,
       async run(current) {
         // A model that finds nothing gives up, so what was granted a moment ago has to be there.
         const view = await viewOf(await openContext(current, "latest"), endpoint);
