@@ -20,6 +20,7 @@ import { newId } from "../ids.ts";
 import type { Guard } from "../storage/guard.ts";
 import { grantList, grantWriter, resolveGrants } from "./grants.ts";
 import { readMemberships } from "./memberships.ts";
+import { carryName, groupsCanRestrict } from "./mentions.ts";
 import { displayName } from "./person.ts";
 import { findUser, userExists } from "./users.ts";
 
@@ -149,7 +150,10 @@ export const editGroup = operation({
     const grants = changes.grants && (await resolveGrants(context, changes.grants, { before: group.grants }));
     const [[changed]] = await commit(context, {
       guards: [groupExists(context, id), nameIsFree(context, name, id)],
-      writes: [context.store.update(groups, eq(groups.id, id), { ...changes, name, grants }).returning()],
+      writes: [
+        context.store.update(groups, eq(groups.id, id), { ...changes, name, grants }).returning(),
+        ...carryName(context.store, "group", group.name, name),
+      ],
       outdates: "access",
       revokes: grants !== undefined,
       event: { action: "group.edited", target: group.name, details: changes },
@@ -198,6 +202,7 @@ export const addGroupMember = operation({
       guards: [groupExists(context, group.id), userExists(context, user.id)],
       writes: [insert.onConflictDoUpdate({ target, set: { source: "admin" } })],
       outdates: "access",
+      revokes: await groupsCanRestrict(context.store),
       event: { action: "group.member_added", target: group.name, details },
     });
     return describe(context, group);

@@ -20,6 +20,7 @@ import { Failure, invalidField } from "../failure.ts";
 import { digest, newId, newToken } from "../ids.ts";
 import { everyWorkspace } from "../storage/database.ts";
 import { grantList, grantWriter, resolveGrants } from "./grants.ts";
+import { mayMakeKeys } from "./mentions.ts";
 import { callerOf, selectPerson } from "./person.ts";
 import { KEY_PREFIX } from "./recognise-key.ts";
 
@@ -132,6 +133,7 @@ export const createKey = operation({
       expiresAt: expiryOf(context.caller, expires_at),
     });
     const [[key]] = await commit(context, {
+      guards: mayMakeKeys(context),
       writes: [insert.returning()],
       event: { action: "key.created", target: name, details: { owner: owner.user.name, scope, grants } },
     });

@@ -13,6 +13,7 @@ import { everyWorkspace } from "../storage/database.ts";
 import type { Guard } from "../storage/guard.ts";
 import { grantList, resolveGrants } from "./grants.ts";
 import { groupIdsOf, groupNames, setGroups } from "./memberships.ts";
+import { carryName } from "./mentions.ts";
 import { displayName } from "./person.ts";
 import {
   addUser,
@@ -135,7 +136,7 @@ export const editUser = operation({
       writes: [
         context.store.update(users, eq(users.id, id), values).returning(),
         ...regroup,
-        ...(readdressed ? [disconnect] : []),
+        ...(readdressed ? [disconnect, ...carryName(context.store, "person", displayName(user), email)] : []),
       ],
       ...revokesAccessOf(user),
       event: { action: "user.edited", target: displayName(user), details: changes },

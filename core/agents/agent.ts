@@ -1,10 +1,11 @@
 import { and, eq, gt, isNull, or, type SQL, sql } from "drizzle-orm";
 import { agents } from "../../schema/agents.ts";
+import { mayMoveAgentName } from "../access/mentions.ts";
 import { callerOf, EVERY_MEMBER, type Person } from "../access/person.ts";
 import { type Caller, ranksAtLeast } from "../calls/caller.ts";
+import type { Author } from "../calls/commit.ts";
 import { Failure, invalidField } from "../failure.ts";
 import type { Guard } from "../storage/guard.ts";
-import type { Store } from "../storage/store.ts";
 
 export type Agent = typeof agents.$inferSelect;
 
@@ -17,9 +18,13 @@ export function living(where?: SQL): SQL | undefined {
 
 export const named = (name: string): SQL | undefined => living(eq(agents.name, name));
 
-export function nameIsFree(store: Store, name: string, field: string): Guard {
+/** The guards on giving an agent a name. */
+export function nameIsFree(author: Author, name: string, field: string): Guard[] {
   const taken = invalidField(field, `An agent '${name}' already exists.`, "conflict");
-  return store.lacks(agents, and(isNull(agents.deletedAt), eq(agents.name, name)), taken);
+  return [
+    author.store.lacks(agents, and(isNull(agents.deletedAt), eq(agents.name, name)), taken),
+    ...mayMoveAgentName(author, name, field),
+  ];
 }
 
 /** The guard on giving an ephemeral agent `more` executions. */

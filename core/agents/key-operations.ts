@@ -1,6 +1,7 @@
 import { and, eq } from "drizzle-orm";
 import { z } from "zod";
 import { agentKeys } from "../../schema/agents.ts";
+import { mayMakeKeys } from "../access/mentions.ts";
 import { commit } from "../calls/commit.ts";
 import type { Context } from "../calls/context.ts";
 import { DONE, done, timestamp, toTimestamp } from "../calls/fields.ts";
@@ -69,6 +70,7 @@ export async function regenerateKey(
     expiresAt: caller.key && caller.expiresAt,
   };
   await commit(context, {
+    guards: mayMakeKeys(context),
     writes: [store.delete(agentKeys, keyOf(agent, kind)), store.insert(agentKeys, row)],
     outdates: "access",
     revokes: true,

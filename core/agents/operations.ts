@@ -52,7 +52,7 @@ export const createAgent = operation({
     };
     const use = adoptRuntime(context, runtime);
     const [[agent]] = await commit(context, {
-      guards: [nameIsFree(store, row.name, "name"), ...use.guards],
+      guards: [...nameIsFree(context, row.name, "name"), ...use.guards],
       writes: [
         store.insert(agents, { ...row, createdAt: Date.now() }).returning(),
         ...(parentId ? [store.insert(agentPermissions, { agentId: parentId, targetId: id })] : []),

@@ -2,6 +2,7 @@ import { and, eq, ne } from "drizzle-orm";
 import { z } from "zod";
 import { users } from "../../schema/access.ts";
 import { agentKeys, agents } from "../../schema/agents.ts";
+import { carryName, mayMoveAgentName } from "../access/mentions.ts";
 import { type Agent, nameIsFree } from "../agents/agent.ts";
 import { agentDescriber, agentView } from "../agents/describe.ts";
 import { byName, managedAgent } from "../agents/reach.ts";
@@ -44,8 +45,14 @@ export const renameAgent = operation({
   async handler(context, { name, new_name }, agent) {
     const { store } = context;
     await commit(context, {
-      guards: new_name === name ? [] : [nameIsFree(store, new_name, "new_name")],
-      writes: [store.update(agents, eq(agents.id, agent.id), { name: new_name })],
+      guards:
+        new_name === name
+          ? []
+          : [...nameIsFree(context, new_name, "new_name"), ...mayMoveAgentName(context, name, "new_name")],
+      writes: [
+        store.update(agents, eq(agents.id, agent.id), { name: new_name }),
+        ...carryName(store, "agent", name, new_name),
+      ],
       outdates: "both",
       event: { action: "agent.renamed", target: new_name, details: { from: name } },
     });

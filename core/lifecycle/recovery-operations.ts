@@ -2,6 +2,7 @@ import { and, desc, eq, gt, isNull, lt, type SQL } from "drizzle-orm";
 import { z } from "zod";
 import { agents } from "../../schema/agents.ts";
 import { DAY } from "../../schema/audit.ts";
+import { mayMoveAgentName } from "../access/mentions.ts";
 import { nameIsFree } from "../agents/agent.ts";
 import { agentDescriber, agentView } from "../agents/describe.ts";
 import { agentName } from "../agents/settings.ts";
@@ -79,7 +80,8 @@ export const recoverAgent = operation({
     await commit(context, {
       guards: [
         store.has(agents, and(isThis, recoverableBy(caller)), unrecoverable(agent.id)),
-        nameIsFree(store, recovered.name, "new_name"),
+        ...nameIsFree(context, recovered.name, "new_name"),
+        ...mayMoveAgentName(context, agent.name, "new_name"),
       ],
       writes: [store.update(agents, isThis, recovered)],
       outdates: "directory",

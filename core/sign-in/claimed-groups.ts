@@ -1,4 +1,5 @@
 import { groupsNamed, readMemberships, setGroups } from "../access/memberships.ts";
+import { groupsCanRestrict } from "../access/mentions.ts";
 import { authorOf } from "../access/person.ts";
 import type { Caller } from "../calls/caller.ts";
 import { commit } from "../calls/commit.ts";
@@ -24,7 +25,7 @@ export async function followClaim(platform: Platform, caller: Caller, names: str
       "sso",
     ),
     outdates: "access",
-    revokes: left.length > 0,
+    revokes: left.length > 0 || (await groupsCanRestrict(author.store)),
     event: {
       action: "user.groups_synced",
       target: name,
