@@ -18,6 +18,12 @@ export const TRIGGERS = [
 ] as const;
 export const LOG_KINDS = ["note", "assistant", "tool_call", "tool_result"] as const;
 
+/** A person or an agent, and the key that they asked with. */
+export interface Asker {
+  id: string;
+  key: { id: string; name: string } | null;
+}
+
 export const executions = sqliteTable(
   "executions",
   {
@@ -32,8 +38,8 @@ export const executions = sqliteTable(
     taskId: text("task_id"),
     /** The person or agent who asked for it. */
     requesterId: text("requester_id"),
-    /** The key that they asked with, whose budget the model's cost counts against. */
-    keyId: text("key_id"),
+    /** Everyone whose request led to it, from the first on. Their rules and limits bind it too. */
+    askers: text("askers", { mode: "json" }).$type<Asker[]>().notNull().default([]),
     /** The conversation that its reply joins. It is a turn, and sees those before it, if that is also its lane. */
     conversationId: text("conversation_id"),
     /** Executions in one lane start in order, `lane_width` at a time. A conversation is a lane of width one. */

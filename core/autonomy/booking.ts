@@ -83,7 +83,8 @@ export async function book(
 export function bookedTerms(agent: Agent, booking: Omit<Booking, "allowedTools">): Terms {
   const { requesterId, origin, model, allowed } = booking;
   const timeoutSeconds = Math.min(booking.timeoutSeconds ?? agent.timeoutSeconds, agent.timeoutSeconds);
-  return { requesterId, origin, model, allowed, timeoutSeconds, depth: 0, systemPrompt: null };
+  const askers = [{ id: requesterId, key: null }];
+  return { requesterId, askers, origin, model, allowed, timeoutSeconds, depth: 0, systemPrompt: null };
 }
 
 export function describeBooking(booking: Booking): z.input<typeof bookingWishes> {

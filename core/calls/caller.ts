@@ -1,4 +1,5 @@
 import { type Grant, ROLES } from "../../schema/access.ts";
+import type { Asker } from "../../schema/executions.ts";
 
 export type Role = (typeof ROLES)[number];
 
@@ -23,8 +24,8 @@ export interface Caller {
   agent?: { id: string; name: string; system: boolean; ownerIsAdmin: boolean };
   /** Set for a connector key or a keyless sign-in, which has the connector's tools for this one agent. */
   connector?: { agentId: string | null };
-  /** The execution that the agent calls from, and how many agents' runs led to it. */
-  run?: { id: string; depth: number; conversationId: string | null };
+  /** The execution that the agent calls from, how many agents' runs led to it, and who asked for those. */
+  run?: { id: string; depth: number; conversationId: string | null; askers: Asker[] };
   role: Role;
   instanceAdmin: boolean;
   /** A key made with grants can call those tools and do nothing else. */

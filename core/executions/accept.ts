@@ -22,9 +22,8 @@ const ROWS_PER_STATEMENT = Math.floor(MAX_PARAMETERS / Object.keys(getTableColum
 /** Who wants work done and how: the same for every execution of a fan-out, a loop or a schedule. */
 export type Terms = Pick<
   Execution,
-  "requesterId" | "depth" | "origin" | "model" | "timeoutSeconds" | "allowed" | "systemPrompt"
-> &
-  Partial<Pick<Execution, "keyId">>;
+  "requesterId" | "depth" | "origin" | "model" | "timeoutSeconds" | "allowed" | "systemPrompt" | "askers"
+>;
 
 /** One execution to be. Without a lane it waits for nothing but a free slot. */
 export type Task = Terms &
@@ -56,11 +55,11 @@ export async function allowedGrants(context: Context, names: string[]): Promise<
 export async function callingRun(
   { caller, store }: Context,
   named: string | undefined,
-): Promise<Pick<Execution, "depth" | "conversationId"> | undefined> {
+): Promise<Pick<Execution, "depth" | "conversationId" | "askers"> | undefined> {
   if (caller.run || !caller.agent || named === undefined) return caller.run;
-  const { depth, conversationId, id, agentId, status } = executions;
+  const { depth, conversationId, askers, id, agentId, status } = executions;
   const isOwn = and(eq(id, named), eq(agentId, caller.agent.id), eq(status, "running"));
-  const run = await store.pick({ depth, conversationId }, executions, isOwn).get();
+  const run = await store.pick({ depth, conversationId, askers }, executions, isOwn).get();
   if (!run) throw invalidField("execution_id", "This is not a running execution of the calling agent");
   return run;
 }
@@ -69,7 +68,8 @@ export async function callingRun(
 export async function termsOf(context: Context, agent: Agent, wishes: Wishes = {}): Promise<Terms> {
   const { caller, origin } = context;
   const model = checkModel(wishes.model);
-  const depth = caller.agent ? ((await callingRun(context, wishes.execution_id))?.depth ?? 0) + 1 : 0;
+  const calling = await callingRun(context, wishes.execution_id);
+  const depth = caller.agent ? (calling?.depth ?? 0) + 1 : 0;
   if (depth > MAX_DEPTH) {
     throw new Failure(
       "inter_agent_depth_exceeded",
@@ -80,7 +80,7 @@ export async function termsOf(context: Context, agent: Agent, wishes: Wishes = {
     throw invalidField("timeout_seconds", "Must be positive");
   return {
     requesterId: requesterOf(caller),
-    keyId: caller.key?.id,
+    askers: [...(calling?.askers ?? []), { id: (caller.agent ?? caller.user).id, key: caller.key }],
     depth,
     origin,
     model,

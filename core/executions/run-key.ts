@@ -28,11 +28,11 @@ async function recogniseRunKey(platform: Platform, token: string): Promise<Recog
   if (!sameDigest(digest(token), digest(runKeyOf(platform, id)))) throw invalid;
 
   const database = everyWorkspace(platform);
-  const { status, grants, allowed, depth, conversationId, lane } = executions;
+  const { status, grants, allowed, depth, conversationId, lane, askers } = executions;
   const ofRun = sql`from ${executions} join ${agents} on ${agents.id} = ${executions.agentId} where ${executions.id} = ${id}`;
   const [[run], [owner]] = await batch(database, [
     database
-      .select({ status, grants, allowed, depth, conversationId, lane, agent: agents })
+      .select({ status, grants, allowed, depth, conversationId, lane, askers, agent: agents })
       .from(executions)
       .innerJoin(agents, eq(agents.id, executions.agentId))
       .where(eq(executions.id, id)),
@@ -57,7 +57,7 @@ async function recogniseRunKey(platform: Platform, token: string): Promise<Recog
       ...caller,
       id: isTurn(run) ? run.lane : id,
       layers,
-      run: { id, depth: run.depth, conversationId: run.conversationId },
+      run: { id, depth: run.depth, conversationId: run.conversationId, askers: run.askers },
     },
     workspace: owner.workspace,
     fleeting: true,

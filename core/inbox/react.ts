@@ -91,6 +91,7 @@ export async function wakeAgent(platform: Platform, item: Item): Promise<void> {
     item.status === "responded" && ({ status: "acknowledged", acknowledgedAt: Date.now() } as const);
   const task = {
     ...terms,
+    askers: asking?.askers ?? terms.askers,
     trigger: "operator_response",
     sourceId: item.id,
     message: messageOf(item),

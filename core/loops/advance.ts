@@ -17,9 +17,9 @@ export function nextRun(
   { id, message, tally }: Pick<Loop, "id" | "message" | "tally">,
   terms: Terms,
 ): Task & { id: string } {
-  const { requesterId, keyId, depth, origin, model, timeoutSeconds, allowed, systemPrompt } = terms;
+  const { requesterId, askers, depth, origin, model, timeoutSeconds, allowed, systemPrompt } = terms;
   return {
-    ...{ requesterId, keyId, depth, origin, model, timeoutSeconds, allowed, systemPrompt },
+    ...{ requesterId, askers, depth, origin, model, timeoutSeconds, allowed, systemPrompt },
     id: newExecutionId(),
     trigger: "loop",
     sourceId: id,

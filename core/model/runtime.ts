@@ -79,7 +79,7 @@ async function think(run: Run, steps: ModelMessage[]): Promise<ModelMessage> {
   const { runtime, execution, instructions, progress, signal } = run;
   const context = await openContext(run.context);
   const id = modelIdOf(runtime, execution.model);
-  const charge = await openBudgets(context, execution.keyId, isPriced(runtime, id));
+  const charge = await openBudgets(context, isPriced(runtime, id));
   const window = windowOf(runtime, id);
   const maxOutputTokens = Math.min(MAX_OUTPUT_TOKENS, Math.floor(window / 4));
   const [model, { tools, tokens }] = await Promise.all([

@@ -6,8 +6,9 @@ import { asObject, type JsonObject, plainJson } from "../json.ts";
 import { type HeldCall, reopenApproval, requestApproval, takeApproval, withheld } from "./approvals.ts";
 import type { Policy } from "./in-force.ts";
 import { callDraws, fit, type LimitDraw } from "./limits/reserve.ts";
+import { partiesTo } from "./parties.ts";
 import { decide, denial, rulesFor } from "./rules/decide.ts";
-import { type Act, groupsOf } from "./scope.ts";
+import type { Act } from "./scope.ts";
 
 /** Failures of a relay that come before anything is sent. */
 const UNSENT = new Set<FailureCode>(["circuit_open", "credential_unusable"]);
@@ -17,9 +18,13 @@ export async function actOf(
   policy: Policy,
   { server, name, tool }: Pick<ToolCall<unknown>, "server" | "name" | "tool">,
 ): Promise<Required<Act>> {
-  const groups = await groupsOf(context, policy);
+  const parties = await partiesTo(context, policy);
   const names = { name: tool.operation?.shorthand?.name ?? name, calledAs: name };
-  return { caller: context.caller, groups, tool: { server: server.name, ...names, group: tool.group } };
+  return {
+    ...parties,
+    role: context.caller.role,
+    tool: { server: server.name, ...names, group: tool.group },
+  };
 }
 
 /** The arguments as the tool will get them. An operation trims them and fills in defaults, so rules must see that. */

@@ -1,10 +1,8 @@
 // Which callers and tools a rule or a limit is about.
-import QuickLRU from "quick-lru";
 import { parseGrant, type WrittenGrant } from "../access/grammar.ts";
-import { readMemberships } from "../access/memberships.ts";
-import { type Caller, covers, PATCHBAY } from "../calls/caller.ts";
-import type { Context } from "../calls/context.ts";
-import type { Policy, Rule } from "./in-force.ts";
+import { covers, PATCHBAY, type Role } from "../calls/caller.ts";
+import type { Rule } from "./in-force.ts";
+import type { Party } from "./parties.ts";
 
 /** Every server but Patchbay's own, whose tools people need in order to see and answer approvals. */
 export const EVERY_SERVER = "*";
@@ -14,24 +12,14 @@ export type Scope = Pick<Rule, "tools" | "callers">;
 
 /** Who does what. An agent that asks its model uses no tool. */
 export interface Act {
-  caller: Caller;
-  groups: string[];
+  actor: Party;
+  role: Role;
+  askers: Party[];
   /** `calledAs` differs from `name` for a shorthand. */
   tool?: { server: string; name: string; calledAs: string; group: string };
 }
 
-const groupsByPolicy = new WeakMap<Policy, QuickLRU<string, string[]>>();
 const grantsByScope = new WeakMap<Scope, WrittenGrant[]>();
-
-/** The groups of the person behind a caller. Memberships move the access version, so they keep as long as the policy. */
-export async function groupsOf(context: Context, policy: Policy): Promise<string[]> {
-  const kept = groupsByPolicy.get(policy) ?? new QuickLRU<string, string[]>({ maxSize: 1000 });
-  groupsByPolicy.set(policy, kept);
-  const { id } = context.caller.user;
-  const groups = kept.get(id) ?? (await readMemberships(context, "userId", [id])).map(({ name }) => name);
-  kept.set(id, groups);
-  return groups;
-}
 
 export function splitCaller(written: string): [kind: string, name: string] {
   const [kind = "", name = ""] = written.split(/:(.*)/s);
@@ -42,7 +30,7 @@ export function namedTools({ tools }: Pick<Scope, "tools">): WrittenGrant[] {
   return tools.filter((text) => text !== EVERY_SERVER).map(parseGrant);
 }
 
-function coversTool(scope: Scope, { tool }: Act): boolean {
+export function coversTool(scope: Scope, { tool }: Act): boolean {
   if (scope.tools.length === 0) return true;
   if (!tool) return false;
   if (tool.server !== PATCHBAY.name && scope.tools.includes(EVERY_SERVER)) return true;
@@ -57,7 +45,7 @@ function coversTool(scope: Scope, { tool }: Act): boolean {
 }
 
 /** A person stands for their keys and agents too, so that making one of those gets nobody past a restriction. */
-function coversCaller({ callers }: Scope, { caller: { user, key, agent }, groups }: Act): boolean {
+export function coversParty({ callers }: Scope, { user, groups, key, agent }: Party): boolean {
   if (callers.length === 0) return true;
   const names = [
     `person:${user.name}`,
@@ -66,8 +54,4 @@ function coversCaller({ callers }: Scope, { caller: { user, key, agent }, groups
     ...(agent ? [`agent:${agent.name}`, EVERY_AGENT] : []),
   ];
   return names.some((name) => callers.includes(name));
-}
-
-export function inScope(scope: Scope, act: Act): boolean {
-  return coversTool(scope, act) && coversCaller(scope, act);
 }

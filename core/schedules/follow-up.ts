@@ -78,7 +78,7 @@ export const followUpDuty: Duty<typeof scheduleRuns> = {
       guards: [stillDue],
       writes: [store.update(scheduleRuns, eq(scheduleRuns.id, run.id), { ...values, dueAt: null })],
     });
-    const { trigger, depth } = execution;
+    const { trigger, depth, askers } = execution;
     const requesterId = execution.requesterId ?? schedule.requesterId;
 
     if (execution.status === "success") {
@@ -100,7 +100,7 @@ export const followUpDuty: Duty<typeof scheduleRuns> = {
     }
     const wanted = trigger === "manual" || (schedule.dueAt !== null && agent.autonomy);
     if (wanted && (await mayUse(platform, requesterId, agent))) {
-      const retry = { trigger, depth, requesterId, attempt: run.attempt + 1, retryOf: run.id };
+      const retry = { trigger, depth, requesterId, askers, attempt: run.attempt + 1, retryOf: run.id };
       await startRun(platform, agent, schedule, retry, settle());
     } else await batch(database, settle().writes);
   },

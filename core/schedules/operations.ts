@@ -261,10 +261,11 @@ export const triggerAgentSchedule = operation({
   target: managedSchedule,
   async handler(context, { schedule_id }, { agent, schedule }) {
     await checkRecipient(context, agent, settingsOf(schedule));
-    const { requesterId, depth } = await termsOf(context, agent);
+    const { requesterId, askers, depth } = await termsOf(context, agent);
     const execution_id = await startRun(context.platform, agent, schedule, {
       trigger: "manual",
       requesterId,
+      askers,
       depth,
     });
     const message = `Started '${schedule.name}'. Poll get_execution_result for its result.`;

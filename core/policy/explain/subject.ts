@@ -26,7 +26,9 @@ export async function subjectNamed(context: Context, written: string): Promise<C
     const agent = await managedAgent(context, { agent_name: name });
     const subject = agentCaller(agent, await personOf(agent.ownerId ?? ""));
     // Some tools are only for an agent at work, which is when the question matters.
-    return subject ? { ...subject, run: { id: "", depth: 0, conversationId: null } } : withoutOwner(agent);
+    return subject
+      ? { ...subject, run: { id: "", depth: 0, conversationId: null, askers: [] } }
+      : withoutOwner(agent);
   }
 
   const admin = ranksAtLeast(caller.role, "admin");

@@ -1,25 +1,21 @@
 import type { Context } from "../../calls/context.ts";
 import { Failure } from "../../failure.ts";
 import { policyOf } from "../in-force.ts";
-import { groupsOf } from "../scope.ts";
+import { partiesTo } from "../parties.ts";
 import { askMeter, costDraws, fit } from "./reserve.ts";
 
 /**
  * Throws unless every budget of an agent has something left, and returns the function that charges them with what its
  * model then cost. That is known only afterwards, so a budget can be overdrawn by the requests that are in flight.
- *
- * `keyId` is that of the key that gave the agent the work.
  */
 export async function openBudgets(
   context: Context,
-  keyId: string | null,
   priced: boolean,
 ): Promise<((dollars: number) => Promise<void>) | undefined> {
   const policy = await policyOf(context);
   const budgets = policy.limits.filter(({ maxCostUsd }) => maxCostUsd !== null);
   if (budgets.length === 0) return undefined;
-  const key = keyId === null ? null : { id: keyId, name: keyId };
-  const act = { caller: { ...context.caller, key }, groups: await groupsOf(context, policy) };
+  const act = { ...(await partiesTo(context, policy)), role: context.caller.role };
   const drawsOf = (dollars: number) => budgets.flatMap((limit) => costDraws(limit, act, dollars));
 
   const draws = drawsOf(0);

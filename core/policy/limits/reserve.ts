@@ -2,19 +2,18 @@ import type { Context } from "../../calls/context.ts";
 import { Failure, retryAdvice } from "../../failure.ts";
 import { log } from "../../log.ts";
 import type { Limit } from "../in-force.ts";
-import { type Act, inScope } from "../scope.ts";
+import type { Named, Party } from "../parties.ts";
+import { type Act, coversParty, coversTool } from "../scope.ts";
 import { type Draw, type Meter, PER_DOLLAR } from "./meter.ts";
 
 export type LimitDraw = Draw & { limit: string; description: string | null };
 
-type Holder = { id: string; name: string } | undefined;
-
-/** Whose counter an act goes to, in each dimension. A limit does not apply to an act that lacks one of its own. */
-const HOLDERS: Record<Limit["per"][number], (act: Act) => Holder> = {
-  // Without a key, an agent or a browser counts as one, or the console would be a way round the limit.
-  key: ({ caller }) => caller.key ?? caller.agent ?? caller.user,
-  person: ({ caller }) => caller.user,
-  agent: ({ caller }) => caller.agent,
+/** Whose counter a party's share in an act goes to, in each dimension. A limit does not apply where one is lacking. */
+const HOLDERS: Record<Limit["per"][number], (act: Act, party: Party) => Named | undefined> = {
+  // That of whoever started it all. Without a key, an agent or a browser counts as one, or it would be a way round.
+  key: ({ actor, askers: [first = actor] }) => first.key ?? first.agent ?? first.user,
+  person: (_act, { user }) => user,
+  agent: ({ actor }, { agent }) => agent ?? actor.agent,
   server: ({ tool }) => tool && { id: tool.server, name: tool.server },
   tool: ({ tool }) => tool && { id: `${tool.server}@${tool.name}`, name: `${tool.server}@${tool.name}` },
 };
@@ -22,15 +21,21 @@ const HOLDERS: Record<Limit["per"][number], (act: Act) => Holder> = {
 /** A limit keeps its counts when its maximum changes, and starts afresh when what it counts by does. */
 export const counterPrefix = ({ id, window, per }: Limit): string => `${id} ${window} ${per} `;
 
-export const toUnits = (dollars: number): number => Math.round(dollars * PER_DOLLAR);
+const toUnits = (dollars: number): number => Math.round(dollars * PER_DOLLAR);
 
+/** One draw on each counter that some party to the act has under the limit. */
 function drawOn(limit: Limit, act: Act, unit: Draw["unit"], amount: number, max: number): LimitDraw[] {
-  const holders = limit.per.flatMap((dimension) => HOLDERS[dimension](act) ?? []);
-  if (holders.length < limit.per.length || !inScope(limit, act)) return [];
-  const counter = counterPrefix(limit) + JSON.stringify([unit, ...holders.map(({ id }) => id)]);
-  const label = holders.map(({ name }) => name).join(", ");
-  const { name, description, window } = limit;
-  return [{ limit: name, description, counter, label, unit, window, amount, max }];
+  if (!coversTool(limit, act)) return [];
+  const { name, description, window, per } = limit;
+  const draws = new Map<string, LimitDraw>();
+  for (const party of [act.actor, ...act.askers]) {
+    const holders = per.flatMap((dimension) => HOLDERS[dimension](act, party) ?? []);
+    if (holders.length < per.length || !coversParty(limit, party)) continue;
+    const counter = counterPrefix(limit) + JSON.stringify([unit, ...holders.map(({ id }) => id)]);
+    const label = holders.map((holder) => holder.name).join(", ");
+    draws.set(counter, { limit: name, description, counter, label, unit, window, amount, max });
+  }
+  return [...draws.values()];
 }
 
 export function costDraws(limit: Limit, act: Act, dollars: number | null): LimitDraw[] {

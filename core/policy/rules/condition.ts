@@ -27,8 +27,8 @@ export function problemWith(expression: string): string | undefined {
   return type === "bool" || type === "dyn" ? undefined : `It must be true or false, but gives a ${type}`;
 }
 
-export function variablesOf({ caller, groups, tool }: Required<Act>, args: JsonObject): JsonObject {
-  const { user, role, key, agent } = caller;
+export function variablesOf({ actor, role, tool }: Required<Act>, args: JsonObject): JsonObject {
+  const { user, groups, key, agent } = actor;
   return {
     args: toValue(args),
     tool: { server: tool.server, name: tool.name, read_only: tool.group === "read" },

@@ -2,7 +2,7 @@ import { EFFECTS } from "../../../schema/policy.ts";
 import { Failure } from "../../failure.ts";
 import type { JsonObject } from "../../json.ts";
 import type { Rule } from "../in-force.ts";
-import { type Act, inScope } from "../scope.ts";
+import { type Act, coversParty, coversTool } from "../scope.ts";
 import { type Condition, compile, reasonOf, variablesOf } from "./condition.ts";
 
 export interface Ruling {
@@ -23,9 +23,15 @@ export function byPrecedence(one: Rule, other: Rule): number {
   );
 }
 
+/** A restriction follows whoever it names into the runs that they ask for. An exception is not theirs to lend. */
+function covers(rule: Rule, act: Act): boolean {
+  const parties = rule.effect === "allow" ? [act.actor] : [act.actor, ...act.askers];
+  return coversTool(rule, act) && parties.some((party) => coversParty(rule, party));
+}
+
 /** The rules that cover an act, in that order. */
 export function rulesFor(rules: Rule[], act: Act): Rule[] {
-  return rules.filter((rule) => inScope(rule, act)).sort(byPrecedence);
+  return rules.filter((rule) => covers(rule, act)).sort(byPrecedence);
 }
 
 function holds(rule: Rule, when: string, variables: JsonObject): boolean {

@@ -303,7 +303,7 @@ CREATE TABLE `executions` (
 	`source_id` text,
 	`task_id` text,
 	`requester_id` text,
-	`key_id` text,
+	`askers` text DEFAULT '[]' NOT NULL,
 	`conversation_id` text,
 	`lane` text NOT NULL,
 	`lane_width` integer NOT NULL,

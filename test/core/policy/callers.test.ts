@@ -93,3 +93,55 @@ test("a key that a limit names makes no other keys", async () => {
   expect((await capped.post("/api/agents/bot/mcp-key/regenerate")).status).toBe(403);
   expect((await ann.post("/api/mcp/keys", { name: "Spare" })).status).toBe(201);
 });
+
+test("a rule follows a group and a key into another's agent, and through a second one", async () => {
+  const { team, git, ann, hire, rule } = await staffedTeam();
+  for (const name of ["front", "back"]) await hire(name);
+  await ok(team.put("/api/agents/front/permissions", { permitted_agents: ["back"] }));
+  const key = await newKey(team);
+  await rule("guard", { callers: ["group:Guests", `key:${key.id}`] });
+
+  for (const actor of [ann, key]) {
+    expect(await give(actor, order("back"))).toContain(DENIED);
+    expect(await give(actor, order("front", order("back")))).toContain(DENIED);
+  }
+  expect(git.received("tools/call")).toEqual([]);
+  expect(await give(team, order("front", order("back")))).toContain("push {}");
+});
+
+test("a rule follows a person into the reminder that an agent sets for them", async () => {
+  const { team, git, model, ann, hire, rule } = await staffedTeam();
+  await hire("bot");
+  await ok(team.put("/api/agents/bot/autonomy", { enabled: true }));
+  await rule("guard", { callers: [`person:${ann.email}`] });
+  const remind = { call: "set_reminder", with: { message: JSON.stringify(PUSH), delay_seconds: 600 } };
+  await give(ann, order("bot", remind));
+
+  await makeDue("reminders", JSON.parse(model.prompts.at(-1).results[0]).id);
+
+  await vi.waitFor(() => expect(model.prompts.at(-1).results[0]).toContain(DENIED), 20_000);
+  expect(git.received("tools/call")).toEqual([]);
+});
+
+test("an agent does not borrow the exception of whoever asks it, but can have its own", async () => {
+  const { ann, hire, rule } = await staffedTeam();
+  for (const name of ["bot", "releaser"]) await hire(name);
+  const callers = [`person:${ann.email}`, "agent:releaser"];
+  await Promise.all([rule("nobody", {}), rule("except", { effect: "allow", priority: 1, callers })]);
+
+  expect(await push(ann)).toBe("push {}");
+  expect(await give(ann, order("bot"))).toContain(DENIED);
+  expect(await give(ann, order("releaser"))).toContain("push {}");
+});
+
+test.for(["person", "key"])("a limit per %s counts the calls of an agent that was asked", async (per) => {
+  const { team, ann, hire } = await staffedTeam();
+  await hire("bot");
+  await ok(team.put("/api/limits/cap", { tools: ["git"], per: [per], window: "day", max_calls: 2 }));
+
+  expect(await push(ann)).toBe("push {}");
+  expect(await give(ann, order("bot"))).toContain("push {}");
+  expect(await give(ann, order("bot", { ...PUSH, with: { again: true } }))).toContain("is used up");
+  expect(await push(ann)).toContain("is used up");
+  expect(await push(team)).toBe("push {}");
+});
