@@ -6,22 +6,17 @@ import { idPrefixAt } from "../ids.ts";
 import type { Platform } from "../platform.ts";
 import { retentionSetting } from "../settings.ts";
 import { type Database, everyWorkspace, openDatabase } from "../storage/database.ts";
+import { purgeIn } from "../storage/purge.ts";
 import { flush } from "./flush.ts";
 import { rollUp } from "./roll-up.ts";
 
-const STATEMENT_ROWS = 1000;
-/** Enough to keep up with 1,600 calls a second. What is left waits for the next run. */
-const MAX_STATEMENTS = 500;
+/** Enough to keep up with 1,600 calls a second. */
+const PACE = { rows: 1000, statements: 500 };
 /** The longest window of the statistics, which stay whole when calls are kept for less. */
 const STATISTICS_MS = 31 * DAY;
 
-async function purge(database: Database, table: SQLiteTable, expired: SQL | undefined): Promise<void> {
-  const some = sql`rowid in (select rowid from ${table} where ${expired} limit ${STATEMENT_ROWS})`;
-  for (let statements = 0; statements < MAX_STATEMENTS; statements++) {
-    const deleted = await database.delete(table).where(some).returning({ one: sql`1` });
-    if (deleted.length < STATEMENT_ROWS) return;
-  }
-}
+const purge = (database: Database, table: SQLiteTable, expired: SQL | undefined): Promise<void> =>
+  purgeIn(database, table, expired, PACE);
 
 /** Deletes what is too old, and then the oldest calls that do not fit under the size cap. */
 export async function trimAudit(platform: Platform): Promise<void> {
