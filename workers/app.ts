@@ -1,8 +1,10 @@
 import { Hono } from "hono";
+import { recorded } from "../core/audit/recorder.ts";
 import { leaseOf } from "../core/calls/leases.ts";
 import { operations } from "../core/catalogue.ts";
 import { jsonSchema, SCHEMA_PATH } from "../core/configuration/file.ts";
 import { Failure, toFailure } from "../core/failure.ts";
+import { isLocal } from "../core/settings.ts";
 import { OPERATOR_WORKSPACE } from "../schema/access.ts";
 import { openApiDocument } from "./api/openapi.ts";
 import { restApi } from "./api/rest.ts";
@@ -18,12 +20,20 @@ import { consent } from "./oauth/consent.tsx";
 import { oauthEndpoints } from "./oauth/endpoints.ts";
 import { runnerRoutes } from "./runner/routes.ts";
 
+const RECORDED_WITHIN_MS = 5000;
+
 /** Everything but the MCP endpoints. */
 export const app = new Hono<App>({ strict: false });
 
 app.get("/health", async ({ env, json }) => {
   await leaseOf(env.platform, OPERATOR_WORKSPACE, "leased");
   return json({ status: "ok" });
+});
+// `patchbay serve` waits on this at a stop. A deployment has many isolates, and no stop.
+app.get("/health/recorded", async ({ env, body, notFound }) => {
+  if (!isLocal(env.platform.settings)) return notFound();
+  await recorded(RECORDED_WITHIN_MS);
+  return body(null, 204);
 });
 app.get("/openapi.json", () => Response.json(openApiDocument(operations)));
 app.get(SCHEMA_PATH, () => Response.json(jsonSchema()));

@@ -8,8 +8,8 @@ import { convertV4MiniflareOptions, Log, LogLevel, Miniflare, type V4WorkerdStru
 import type { Bundle } from "../bundle.ts";
 import { HOST } from "./worker.ts";
 
-/** How long work behind a reply, such as the flush of its audit row, gets to finish at a stop. */
-const FLUSH_MS = 500;
+/** How long work behind a reply, such as telling a server of a cancellation, gets to finish at a stop. */
+const BEHIND_MS = 500;
 /** How much longer requests that are still open get. */
 const DRAIN_MS = 5000;
 
@@ -44,17 +44,19 @@ subscribe("child_process", (event) =>
 
 /**
  * On SIGTERM workerd stops listening and exits as its last request ends, without waiting for `waitUntil`.
- * A request that we leave half-sent keeps it alive for that work.
+ * A request that we leave half-sent keeps it alive for that work. Once finished, it lasts until every call
+ * has ended and is in the audit.
  */
 async function drain(workerd: ChildProcess, url: string): Promise<void> {
   const exited = once(workerd, "exit");
   const hold = connect(Number(new URL(url).port), HOST).on("error", () => {});
-  hold.write("GET /health HTTP/1.1\r\n");
+  hold.write(`GET /health/recorded HTTP/1.1\r\nHost: ${HOST}\r\n`);
   // workerd accepts connections in order, so an answer on a later one shows that it has ours.
   await fetch(url, { method: "HEAD", signal: AbortSignal.timeout(DRAIN_MS) }).catch(() => {});
   workerd.kill("SIGTERM");
-  await sleep(FLUSH_MS);
-  hold.destroy();
+  await sleep(BEHIND_MS);
+  hold.write("Connection: close\r\n\r\n");
+  hold.resume();
   await Promise.race([exited, sleep(DRAIN_MS, undefined, { ref: false })]);
 }
 

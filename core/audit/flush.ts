@@ -65,6 +65,8 @@ export async function flush(platform: Platform): Promise<void> {
   await Promise.all(deliveries);
 }
 
+export const isFlushed = (): boolean => waiting.size === 0 && held.size === 0;
+
 /** Has the row written as it stands at the next flush. Only the first call of a batch pays for a timer. */
 export function enqueue(platform: Platform, row: CallRow, now: number): void {
   waiting.add(row);

@@ -5,16 +5,18 @@ import { log } from "../log.ts";
 import type { Platform } from "../platform.ts";
 import type { CallRow } from "./batch.ts";
 import { excerpt, excerptJson } from "./excerpt.ts";
-import { enqueue } from "./flush.ts";
+import { enqueue, isFlushed } from "./flush.ts";
 
 const SUMMARY_LENGTH = 4096;
 const NAME_LENGTH = 512;
 /** Beyond its time-out, a call may have waited for a session, and its row for the store. */
 const GRACE_MS = 30_000;
+const POLL_MS = 20;
 const COUNTER_RANGE = 36 ** 4;
 
 let isolate: string | undefined;
 let counter = 0;
+let running = 0;
 
 /** Unlike random ids, these keep the order of calls within a millisecond, and always append to an index. */
 function callId(now: number): string {
@@ -65,8 +67,10 @@ export function recordCall(platform: Platform, call: CallStart): (verdict: Verdi
     errorMessage: null,
   };
   enqueue(platform, row, calledAt);
+  running += 1;
   return ({ outcome, summary, error }) => {
     const now = Date.now();
+    running -= 1;
     row.outcome = outcome;
     row.durationMs = now - calledAt;
     if (summary !== undefined) row.resultSummary = excerpt(summary, SUMMARY_LENGTH);
@@ -75,4 +79,10 @@ export function recordCall(platform: Platform, call: CallStart): (verdict: Verdi
     enqueue(platform, row, now);
     if (platform.settings.AUDIT_LOG_CALLS === "true") logCall(row, caller.workspace.name);
   };
+}
+
+/** Waits until every call in this isolate has ended and has its row written, or the time is up. */
+export async function recorded(withinMs: number): Promise<void> {
+  const deadline = Date.now() + withinMs;
+  while ((running > 0 || !isFlushed()) && Date.now() < deadline) await scheduler.wait(POLL_MS);
 }

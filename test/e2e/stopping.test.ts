@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { actorOn } from "../support/clients/actor.ts";
+import { actorOn, ok } from "../support/clients/actor.ts";
 import { rpcClient } from "../support/clients/rpc.ts";
 import { auditedCalls, newCredential, newKey, newServer } from "../support/make.ts";
 import { temporaryFolder } from "./support/cleanup.ts";
@@ -27,8 +27,9 @@ test.for([
   await auditedCalls(admin, { server: name, outcome: "success" }, 20);
 });
 
-test("a call in flight at a stop still gets its answer", async () => {
-  const server = await patchbayServe();
+test("a call in flight at a stop still gets its answer, and its outcome in the audit", async () => {
+  const data = temporaryFolder();
+  const server = await patchbayServe(["--data", data]);
   const stopAndAnswer = () => {
     server.signal("SIGTERM");
     return sleep(1500, "finished");
@@ -37,6 +38,10 @@ test("a call in flight at a stop still gets its answer", async () => {
 
   expect((await rpcClient(server.admin).call(`${name}__slow`)).text).toBe("finished");
   expect((await server.ended).code).toBe(0);
+
+  const { admin } = await patchbayServe(["--data", data]);
+  const { calls } = await ok(admin.get(`/api/admin/mcp/calls?server=${name}`));
+  expect(calls).toMatchObject([{ outcome: "success" }]);
 });
 
 test("a restart keeps keys and credentials, and syncs at once", async () => {
