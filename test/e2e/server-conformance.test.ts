@@ -55,9 +55,6 @@ function requiredBy(revision: string): string[] {
   return listed.match(/\w[\w-]+/g);
 }
 
-/** Passed directly and not through Patchbay. docs/relay.md gives the reasons. */
-const EXCEPTIONS = ["server-session-lifecycle"];
-
 test.each(GENERATIONS)(
   "%s: the required scenarios pass, as does all that passes directly",
   { timeout: 240_000 },
@@ -76,9 +73,7 @@ test.each(GENERATIONS)(
     );
     const direct = await faultsAt(fixture.url, revision);
 
-    const passedDirectly = Object.keys(direct).filter(
-      (name) => direct[name].length === 0 && !EXCEPTIONS.includes(name),
-    );
+    const passedDirectly = Object.keys(direct).filter((name) => direct[name].length === 0);
     expect(passedDirectly.length).toBeGreaterThan(25);
     const due = [...requiredBy(revision), ...passedDirectly];
     expect(relayed).toMatchObject(Object.fromEntries(due.map((name) => [name, []])));

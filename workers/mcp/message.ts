@@ -15,15 +15,18 @@ export const accepted = (): Response => new Response(null, { status: 202 });
 export const acceptsEvents = (headers: Headers): boolean =>
   headers.get("accept")?.includes("text/event-stream") ?? false;
 
+function unreadable(error: Error): ErrorReply {
+  if (error instanceof Failure) return rpcError(RPC.invalidRequest, error.message, error.status);
+  if (error instanceof RangeError)
+    return rpcError(RPC.invalidRequest, "The request is nested too deeply.", 400);
+  return rpcError(RPC.parseError, `The body is not valid JSON: ${error.message}`, 400);
+}
+
 /** The parsed body, or else the response that refuses it. */
 export async function readMessage(request: Request, maxMegabytes: number): Promise<unknown> {
   try {
     return parseJson(await readText(request, maxMegabytes));
   } catch (error) {
-    const reply =
-      error instanceof Failure
-        ? rpcError(RPC.invalidRequest, error.message, error.status)
-        : rpcError(RPC.parseError, `The body is not valid JSON: ${(error as Error).message}`, 400);
-    return refuse(null, reply);
+    return refuse(null, unreadable(error as Error));
   }
 }

@@ -127,3 +127,8 @@ describe("bad input is refused with its cause:", () => {
     expect(docs.received("tools/call")).toEqual([]);
   });
 });
+
+test("a batch in a session that Patchbay did not open gets a 404", async () => {
+  const ping = { jsonrpc: "2.0", id: 1, method: "ping" };
+  expect((await rpcClient(admin).post([ping], { "mcp-session-id": "stranger" })).status).toBe(404);
+});
