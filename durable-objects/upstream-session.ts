@@ -3,37 +3,28 @@ import { passes } from "../core/protocol/log-levels.ts";
 import { RPC } from "../core/protocol/rpc.ts";
 import { mention, newRequestId, request } from "../core/upstream/exchange.ts";
 import { initialize, initializeSse } from "../core/upstream/handshake.ts";
-import { type HeldCall, holdCall } from "../core/upstream/held-call.ts";
+import { callFor, type HeldCall, holdCall } from "../core/upstream/held-call.ts";
 import {
   type HeldRequest,
+  LINGER_MS,
   RECONNECT,
   type SessionKeeper,
   type Step,
   type Terms,
   UNSOLICITED,
 } from "../core/upstream/session.ts";
-import { getStream, hearStream, streamIn } from "../core/upstream/standalone.ts";
+import { STREAM_OPENS_MS, sessionStream } from "../core/upstream/session-stream.ts";
 import { type Link, type Upstream, upstreamFailure, within } from "../core/upstream/upstream.ts";
 import { Switchboard } from "./switchboard.ts";
 
 const HANDSHAKE_MS = 10_000;
 const FORGET_AFTER_MS = 24 * 60 * 60 * 1000;
-/** An open stream keeps the object awake, so it is closed this long after the last call. */
-const LINGER_MS = 15_000;
 /** Over HTTP+SSE, closing the stream ends the session and whatever the server kept in it. */
 const SSE_LINGER_MS = 10 * 60_000;
-/** Some servers send a stream's headers only with its first event. */
-const STREAM_OPENS_MS = 500;
+/** How long a call that is not held waits for the stream. The request for it is then well on its way. */
+const HEAD_START_MS = 100;
 /** A server may ask for roots during the handshake, just before the call that caused that arrives. */
 const CALL_ARRIVES_MS = 500;
-
-/** The session's GET stream. `status` is what the server answered if it did not open it. */
-interface Standalone {
-  sessionId: string | null;
-  controller: AbortController;
-  ready: Promise<unknown>;
-  status?: number;
-}
 
 /** One caller's session with one server under one credential. It stores the session's id and never the credential. */
 export class UpstreamSession extends Switchboard implements Omit<SessionKeeper, "fetch"> {
@@ -41,8 +32,11 @@ export class UpstreamSession extends Switchboard implements Omit<SessionKeeper, 
   #opening: Promise<Link> | undefined;
   /** An HTTP+SSE session lasts only as long as its connection, and so is not stored. */
   #sse: Link | undefined;
-  #standalone: Standalone | undefined;
-  #reopen: (() => void) | undefined;
+  readonly #stream = sessionStream({
+    hear: (upstream, link, message) => this.#dispatch(upstream, link, message),
+    isBusy: () => this.#calls.size > 0,
+    isWatched: () => this.subscribers().length > 0,
+  });
   #linger: ReturnType<typeof setTimeout> | undefined;
 
   async link(upstream: Upstream, terms: Terms, expired?: Link): Promise<Link> {
@@ -88,6 +82,12 @@ export class UpstreamSession extends Switchboard implements Omit<SessionKeeper, 
     if (kv.get<Link>("link")?.sessionId === link.sessionId) kv.put("link", link);
   }
 
+  async attend(upstream: Upstream, link: Link): Promise<boolean> {
+    await Promise.race([this.#stream.open(upstream, link), scheduler.wait(HEAD_START_MS)]);
+    this.#rest();
+    return !this.#stream.isLacking();
+  }
+
   async begin(upstream: Upstream, known: Link, held: HeldRequest): Promise<Step> {
     const link = known.endpoint ? this.#sse : known;
     if (link?.sessionId !== known.sessionId) {
@@ -101,7 +101,7 @@ export class UpstreamSession extends Switchboard implements Omit<SessionKeeper, 
     const call = holdCall(upstream, link, held);
     this.#calls.set(held.id, call);
     clearTimeout(this.#linger);
-    const ready = link.connection ? Promise.resolve() : this.#overhear(upstream, link);
+    const ready = link.connection ? Promise.resolve() : this.#stream.open(upstream, link);
     this.ctx.waitUntil(
       call.run(ready).finally(() => {
         this.#calls.delete(held.id);
@@ -136,41 +136,10 @@ export class UpstreamSession extends Switchboard implements Omit<SessionKeeper, 
     super.webSocketClose(socket);
     this.ctx.waitUntil(
       scheduler.wait(STREAM_OPENS_MS).then(() => {
-        if (this.#standalone?.status === 409) this.#standalone = undefined;
-        if (this.#calls.size > 0) this.#reopen?.();
+        this.#stream.reclaim();
         return this.publish(UNSOLICITED, RECONNECT);
       }),
     );
-  }
-
-  /** Sees to it that somebody reads the session's stream: a server drops what it sends while nobody does. */
-  #overhear(upstream: Upstream, link: Link): Promise<unknown> {
-    this.#reopen = () => this.#overhear(upstream, link);
-    const known = this.#standalone;
-    const abandoned = known?.status === 409 && this.subscribers().length === 0;
-    if (known?.sessionId === link.sessionId && !abandoned) return known.ready;
-
-    known?.controller.abort();
-    const controller = new AbortController();
-    const opening = getStream(upstream, link, controller.signal).then((response) =>
-      streamIn(upstream, response),
-    );
-    const ready = Promise.race([opening.catch(() => {}), scheduler.wait(STREAM_OPENS_MS)]);
-    const standalone: Standalone = { sessionId: link.sessionId, controller, ready };
-    this.#standalone = standalone;
-    opening
-      .then(async (body) => {
-        if (typeof body === "number") standalone.status = body;
-        else await hearStream(upstream, body, (message) => this.#dispatch(upstream, link, message));
-      })
-      .catch(() => {})
-      .then(async () => {
-        if (this.#standalone !== standalone || (standalone.status && standalone.status !== 401)) return;
-        this.#standalone = undefined;
-        await scheduler.wait(STREAM_OPENS_MS);
-        if (this.#calls.size > 0 && !standalone.status) this.#reopen?.();
-      });
-    return ready;
   }
 
   /** Lets the object sleep once it has had no call for a while. */
@@ -179,37 +148,23 @@ export class UpstreamSession extends Switchboard implements Omit<SessionKeeper, 
     clearTimeout(this.#linger);
     const letGo = (): void => {
       this.#sse?.connection?.close();
-      this.#standalone?.controller.abort();
-      const wasReading = this.#standalone && !this.#standalone.status;
-      this.#sse = this.#standalone = this.#reopen = undefined;
-      if (wasReading) this.publish(UNSOLICITED, RECONNECT);
+      this.#sse = undefined;
+      if (this.#stream.close()) this.publish(UNSOLICITED, RECONNECT);
     };
     this.#linger = setTimeout(letGo, this.#sse ? SSE_LINGER_MS : LINGER_MS);
-  }
-
-  /** Only progress and a cancellation say which call they belong to. The rest goes to the likeliest. */
-  #callFor({ id, method, params }: JsonObject): HeldCall | undefined {
-    const { progressToken, requestId } = asObject(params);
-    const running = [...this.#calls.values()].filter((call) => call.running).reverse();
-    if (id !== undefined) return running.find(({ questions }) => questions.size === 0) ?? running[0];
-    if (method === "notifications/progress")
-      return running.find((call) => call.progressToken === progressToken);
-    if (method === "notifications/cancelled")
-      return running.find(({ questions }) => questions.has(JSON.stringify(requestId)));
-    return method === "notifications/resources/updated" ? undefined : running[0];
   }
 
   async #dispatch(upstream: Upstream, link: Link, message: JsonObject): Promise<void> {
     const { id, method } = message;
     if (method === undefined) return;
     if (method === "ping") return mention(upstream, link, { id, result: {} });
-    if (id !== undefined && !this.#callFor(message)) await scheduler.wait(CALL_ARRIVES_MS);
-    const call = this.#callFor(message);
+    if (id !== undefined && !callFor(this.#calls.values(), message)) await scheduler.wait(CALL_ARRIVES_MS);
+    const call = callFor(this.#calls.values(), message);
     if (call) return call.hear(message);
     if (id === undefined) return void (await this.publish(UNSOLICITED, JSON.stringify(message)));
     const error = {
-      code: RPC.internalError,
-      message: "No call is under way whose client could answer this.",
+      code: RPC.methodNotFound,
+      message: `No client can answer ${method}: none that has declared the capability has a call under way.`,
     };
     await mention(upstream, link, { id, error });
   }

@@ -20,7 +20,7 @@ import { nextRound, roundOf } from "./live/rounds.ts";
 import { isTaskOnly, relayAsTask } from "./live/tasks.ts";
 import { relay } from "./relay.ts";
 import { type McpRequest, ownResult } from "./request.ts";
-import { mentionsIn, publishMentions } from "./resources/mentions.ts";
+import { withMentions } from "./resources/mentions.ts";
 import { verdictOf } from "./verdict.ts";
 import { mayUse, toolNamed, unknownName, withheldTool } from "./visibility.ts";
 
@@ -68,12 +68,11 @@ async function relayTool(context: Context, request: McpRequest, tool: Tool, serv
     if (server.listing?.protocolVersion === MODERN) headers[header] = encodeHeader(value);
   }
   const params = { ...request.params, name: tool.name };
-  const answer = await (isTaskOnly(tool)
-    ? relayAsTask(context, server, request, params)
-    : relay(context, server, request, params, headers));
-  const mentions = mentionsIn(answer);
-  if (mentions.length > 0) await publishMentions(context, request, tool.source, mentions);
-  return answer;
+  return withMentions(context, request, tool.source, (sent) =>
+    isTaskOnly(tool)
+      ? relayAsTask(context, server, sent, params)
+      : relay(context, server, sent, params, headers),
+  );
 }
 
 async function runTool(context: Context, request: McpRequest, tool: Tool): Promise<Answer> {

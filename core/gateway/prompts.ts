@@ -10,7 +10,7 @@ import type { Answer } from "../upstream/exchange.ts";
 import { preparedList } from "./prepared-list.ts";
 import { relay } from "./relay.ts";
 import type { McpRequest, Method } from "./request.ts";
-import { mentionsIn, publishMentions } from "./resources/mentions.ts";
+import { withMentions } from "./resources/mentions.ts";
 import { verdictOf } from "./verdict.ts";
 import { entriesOf, unknownName, type View, viewOf } from "./visibility.ts";
 
@@ -77,11 +77,10 @@ export const getPrompt: Method = (context, request) => {
   const { name, arguments: args } = request.params;
   if (typeof name !== "string")
     return rpcError(RPC.invalidParams, 'prompts/get needs the name of a prompt in "name".');
-  const relayPrompt = async (current: Context, prompt: Prompt): Promise<Answer> => {
-    const answer = await relay(current, prompt.server, request, { ...request.params, name: prompt.name });
-    await publishMentions(current, request, prompt.source, mentionsIn(answer));
-    return answer;
-  };
+  const relayPrompt = (current: Context, prompt: Prompt): Promise<Answer> =>
+    withMentions(current, request, prompt.source, (sent) =>
+      relay(current, prompt.server, sent, { ...request.params, name: prompt.name }),
+    );
   return travel(context, {
     method: request.method,
     arguments: args,

@@ -10,6 +10,7 @@ import { type Upstream, within } from "../upstream/upstream.ts";
 import { withAccount } from "./account.ts";
 import { withBreaker } from "./breaker.ts";
 import { linkTo } from "./links.ts";
+import { attend } from "./live/attend.ts";
 import type { RelayedCall } from "./live/call.ts";
 import { inClientsGeneration } from "./live/generations.ts";
 import { hear } from "./live/hearing.ts";
@@ -23,7 +24,12 @@ async function sendOnce(call: RelayedCall, exchange: Exchange): Promise<Answer> 
   const { signal, id } = exchange;
   signal.throwIfAborted();
   if (mustBeHeld(call)) return beginHeld(call, exchange);
-  const { context, upstream, link } = call;
+  const { context, request, upstream, link } = call;
+  if (link.sessionId !== null) {
+    request.channel.onLasting = () => attend(call);
+    const opening = attend(call);
+    if (opening) await opening;
+  }
   try {
     return await ask(upstream, link, exchange);
   } catch (error) {
@@ -109,7 +115,8 @@ async function relayTo(
   params: JsonObject,
   headers?: Record<string, string>,
 ): Promise<Answer> {
-  const { channel, method } = request;
+  const { channel, method, editLarge } = request;
+  const { pipe } = channel;
   const { capabilities } = request.client;
   const { requestState } = params;
   const state =
@@ -130,12 +137,12 @@ async function relayTo(
       defaults: requiredMembers(request),
       signal,
       hear: (message) => hear(call, message),
-      pipe: channel.pipe,
+      pipe: pipe && editLarge ? (result) => pipe(editLarge(result)) : pipe,
     };
     try {
       return inClientsGeneration(call, await converse(call, exchange, state));
     } finally {
-      channel.onClose = undefined;
+      channel.onClose = channel.onLasting = undefined;
       for (const open of call.questions?.values() ?? [])
         open.abort(new Failure("cancelled", "The call ended before the client had answered."));
     }

@@ -25,6 +25,8 @@ export interface McpRequest extends Omit<RpcRequest, "kind"> {
   channel: Channel;
   /** Set on a call that came inside `call_tool`, whose client could not mirror its arguments into headers. */
   wrapped?: true;
+  /** Changes the JSON text of a result that is too large to hold, on its way to the channel. */
+  editLarge?(result: AsyncIterable<string>): AsyncIterable<string>;
 }
 
 export type Method = (context: Context, request: McpRequest) => Reply | Promise<Reply>;

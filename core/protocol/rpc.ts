@@ -16,6 +16,8 @@ export const RPC = {
   methodNotFound: -32601,
   invalidParams: -32602,
   internalError: -32603,
+  /** A missing resource. 2026-07-28 retired this code in favour of `invalidParams`. */
+  legacyNotFound: -32002,
   headerMismatch: -32020,
   missingCapability: -32021,
   unsupportedVersion: -32022,
@@ -47,6 +49,8 @@ export interface Channel {
   closed?: Failure;
   /** Set by whoever serves the request, and called when the channel closes. */
   onClose?: () => void;
+  /** Likewise, and called every few seconds while the request lasts. */
+  onLasting?: () => void;
 }
 
 export function rpcError(code: number, message: string, status?: number, data?: unknown): ErrorReply {

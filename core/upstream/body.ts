@@ -1,5 +1,5 @@
 import type { Failure } from "../failure.ts";
-import { type SsePiece, sseReader } from "../protocol/sse.ts";
+import { type SsePiece, type SsePlace, sseReader } from "../protocol/sse.ts";
 import { chunkMasker, masked } from "./mask.ts";
 import { textReader } from "./text-reader.ts";
 import { type Upstream, upstreamFailure } from "./upstream.ts";
@@ -12,11 +12,14 @@ export const SMALL_MESSAGE = 256 * 1024;
 /** The largest message that is held in memory, where it cannot be passed on as it arrives. */
 export const MAX_WHOLE_MESSAGE = 8 * MEGABYTE;
 const LINGER_MS = 250;
+const END = { text: "", bytes: 0, done: true };
 
 /** The messages in a response, whether JSON or SSE, as pieces of text with the credential masked. */
 export interface Body {
   next(): Promise<SsePiece | undefined>;
   close(): void;
+  /** How far an event stream has been read. */
+  place?: SsePlace;
 }
 
 function wholeBody(upstream: Upstream, response: Response): Body {
@@ -64,7 +67,8 @@ export function isEventStream(response: Response): boolean {
 }
 
 export function readBody(upstream: Upstream, response: Response, maxBytes = MAX_REPLY_BYTES): Body {
-  const events = isEventStream(response) && sseReader();
+  const place = isEventStream(response) ? {} : undefined;
+  const events = place && sseReader(place);
   const length = Number(response.headers.get("content-length") ?? Number.NaN);
   const small = length <= SMALL_MESSAGE && !response.headers.has("content-encoding");
   if (!response.body || (small && !events)) return wholeBody(upstream, response);
@@ -76,10 +80,14 @@ export function readBody(upstream: Upstream, response: Response, maxBytes = MAX_
   let ended = false;
   const cancel = (): Promise<void> => reader.cancel().catch(() => {});
 
+  // An event says where it ends, so a stream that breaks is as good as one that was closed: either can be resumed.
+  const broken = events ? () => END : dropped(upstream);
+
   return {
+    place,
     async next() {
       while (pieces.length === 0 && !ended) {
-        const chunk = await reader.read().catch(dropped(upstream));
+        const chunk = await reader.read().catch(broken);
         ended = chunk.done;
         bytes += chunk.bytes;
         if (bytes > maxBytes) {

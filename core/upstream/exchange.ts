@@ -16,6 +16,7 @@ import {
 import { post } from "./post.ts";
 import { excerpt, turnedAway } from "./refusal.ts";
 import { type ResultScanner, resultScanner } from "./result-scanner.ts";
+import { resume } from "./resume.ts";
 import { type Link, type Upstream, upstreamFailure } from "./upstream.ts";
 
 const COURTESY_MS = 3000;
@@ -154,17 +155,18 @@ export async function answerOf(
   response: Response,
   exchange: Exchange,
 ): Promise<Answer> {
-  const body = readBody(upstream, response);
+  let body = readBody(upstream, response);
   try {
-    if (response.ok) {
+    while (response.ok) {
       const answer = await readAnswer(upstream, body, exchange);
       if (answer) return answer;
-      if (isEventStream(response)) dropped(upstream)();
-      throw upstreamFailure(
-        upstream,
-        "upstream_invalid",
-        "did not answer the request that it was sent. Check its URL.",
-      );
+      if (!isEventStream(response))
+        throw upstreamFailure(
+          upstream,
+          "upstream_invalid",
+          "did not answer the request that it was sent. Check its URL.",
+        );
+      body = (await resume(upstream, link, body, exchange.signal)) ?? dropped(upstream)();
     }
     const text = (await readMessage(body, SMALL_MESSAGE))?.text ?? "";
     const message = parseMessage(text);

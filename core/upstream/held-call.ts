@@ -90,3 +90,15 @@ export function holdCall(upstream: Upstream, link: Link, held: HeldRequest): Hel
   };
   return call;
 }
+
+/** The call that a message on a session's stream is for. Only progress and a cancellation say: the rest goes to the likeliest. */
+export function callFor(calls: Iterable<HeldCall>, { id, method, params }: JsonObject): HeldCall | undefined {
+  const { progressToken, requestId } = asObject(params);
+  const running = [...calls].filter((call) => call.running).reverse();
+  if (id !== undefined) return running.find(({ questions }) => questions.size === 0) ?? running[0];
+  if (method === "notifications/progress")
+    return running.find((call) => call.progressToken === progressToken);
+  if (method === "notifications/cancelled")
+    return running.find(({ questions }) => questions.has(JSON.stringify(requestId)));
+  return method === "notifications/resources/updated" ? undefined : running[0];
+}

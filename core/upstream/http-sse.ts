@@ -4,8 +4,9 @@ import type { JsonObject } from "../json.ts";
 import { type Body, dropped, readBody, readMessage, SMALL_MESSAGE, textBody } from "./body.ts";
 import { type Answer, type Exchange, readAnswer, send } from "./exchange.ts";
 import { masked } from "./mask.ts";
+import { getStream } from "./post.ts";
 import { excerpt, turnedAway } from "./refusal.ts";
-import { getStream, hearStream, streamIn } from "./standalone.ts";
+import { hearStream, streamIn } from "./standalone.ts";
 import { type Link, type Upstream, upstreamFailure } from "./upstream.ts";
 
 const OPENING: Link = { version: "2024-11-05", sessionId: null };

@@ -62,3 +62,16 @@ export async function post(
     return failedToSend(upstream, signal);
   }
 }
+
+/** Asks a 2025 server for the session's own stream, or for the rest of the one that sent `lastEventId`. */
+export function getStream(
+  upstream: Upstream,
+  link: Link,
+  signal: AbortSignal,
+  lastEventId?: string,
+): Promise<Response> {
+  const headers = linkHeaders(upstream, link);
+  headers.accept = "text/event-stream";
+  if (lastEventId) headers["last-event-id"] = lastEventId;
+  return outbound(upstream.url, { method: "GET", headers, signal });
+}

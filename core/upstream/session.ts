@@ -30,6 +30,9 @@ export type Step =
   | { answer: string }
   | { failure: { code: FailureCode; message: string; fields?: Record<string, string> } };
 
+/** An open stream keeps a session's object awake, so it is closed this long after the last call. */
+export const LINGER_MS = 15_000;
+
 /** The topic of notifications that belong to no call. */
 export const UNSOLICITED = "unsolicited";
 /** Sent on that topic when the session's stream is free to be opened, or the session is a new one. */
@@ -45,6 +48,11 @@ export interface SessionKeeper extends Switchboard {
    * together therefore share one handshake.
    */
   link(upstream: Upstream, terms: Terms, expired?: Link): Promise<Link>;
+  /**
+   * Reads the session's stream for the next `LINGER_MS`, and refuses the questions on it that no held call can take.
+   * Returns false if the server has no such stream.
+   */
+  attend(upstream: Upstream, link: Link): Promise<boolean>;
   begin(upstream: Upstream, link: Link, request: HeldRequest): Promise<Step>;
   next(id: number): Promise<Step>;
   /** The question that a call has stopped at, if it is the one named. Once it is `answered` it is given no more. */

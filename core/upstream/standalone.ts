@@ -3,14 +3,7 @@ import type { JsonObject } from "../json.ts";
 import { type Body, isEventStream, MAX_WHOLE_MESSAGE, readBody, readMessage, tooLarge } from "./body.ts";
 import { parseMessage } from "./exchange.ts";
 import { masked } from "./mask.ts";
-import { outbound } from "./outbound.ts";
-import { linkHeaders } from "./post.ts";
-import type { Link, Upstream } from "./upstream.ts";
-
-export function getStream(upstream: Upstream, link: Link, signal: AbortSignal): Promise<Response> {
-  const headers = { ...linkHeaders(upstream, link), accept: "text/event-stream" };
-  return outbound(upstream.url, { method: "GET", headers, signal });
-}
+import type { Upstream } from "./upstream.ts";
 
 /** The stream, unmasked, or the status that the server gave instead. 409 means that it is open elsewhere. */
 export async function streamIn(upstream: Upstream, response: Response): Promise<Body | number> {

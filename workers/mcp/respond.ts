@@ -96,7 +96,10 @@ export function respond(
   };
   const keepAlive = (): unknown => canInterject() && write(": keep-alive\n\n");
   let timer = setTimeout(() => {
-    timer = setInterval(keepAlive, KEEP_ALIVE_MS);
+    timer = setInterval(() => {
+      keepAlive();
+      channel.onLasting?.();
+    }, KEEP_ALIVE_MS);
     listening = new AbortController();
     asker.awaitCancellation?.(listening.signal, close).catch(() => {});
   }, LASTING_MS);

@@ -4,12 +4,10 @@ import { RPC, type RpcError } from "../../protocol/rpc.ts";
 import type { Answer } from "../../upstream/exchange.ts";
 import type { RelayedCall } from "./call.ts";
 
-const LEGACY_NOT_FOUND = -32002;
-
 /** 2026-07-28 retired one code, and keeps a range that 2025 servers were free to use for meanings of its own. */
 function modernError(error: RpcError): RpcError {
   const { code, data } = error;
-  if (code === LEGACY_NOT_FOUND) return { ...error, code: RPC.invalidParams };
+  if (code === RPC.legacyNotFound) return { ...error, code: RPC.invalidParams };
   if (code > RPC.headerMismatch || code < -32099) return error;
   const details = isObject(data) ? data : { data };
   return { ...error, code: RPC.internalError, data: { ...details, upstream_code: code } };

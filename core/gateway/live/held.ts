@@ -18,7 +18,7 @@ export function mustBeHeld({ link, request }: RelayedCall): boolean {
   return Boolean(link.endpoint || elicitation || sampling || roots || envelopeLevel(request));
 }
 
-function keeperOf({ context, server, request }: RelayedCall): SessionKeeper {
+export function keeperOf({ context, server, request }: RelayedCall): SessionKeeper {
   return context.platform.upstreamSession(sessionName(context, server, request.client.capabilities));
 }
 

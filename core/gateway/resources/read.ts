@@ -6,11 +6,8 @@ import type { Answer } from "../../upstream/exchange.ts";
 import { relay } from "../relay.ts";
 import type { McpRequest, Method } from "../request.ts";
 import { verdictOf } from "../verdict.ts";
-import { mentionsIn, publishMentions } from "./mentions.ts";
+import { amended, type Mention, publishMentions } from "./mentions.ts";
 import { type ResourceRoute, routeResource } from "./route.ts";
-
-/** 2026-07-28 retired this code in favour of "invalid params". */
-const LEGACY_NOT_FOUND = -32002;
 
 type Reached = Exclude<ResourceRoute, { refusal: unknown }>;
 
@@ -39,17 +36,20 @@ async function relayRead(
   request: McpRequest,
   { source, server, uri }: Reached,
 ): Promise<Answer> {
-  const answer = await relay(context, server, request, { ...request.params, uri });
-  if ("error" in answer && request.modern && answer.error.code === LEGACY_NOT_FOUND)
-    answer.error.code = RPC.invalidParams;
-  // What is public to the server's clients is not so to everyone who shares a cache in front of Patchbay.
-  if ("result" in answer && answer.result.cacheScope) answer.result.cacheScope = "private";
-
-  const { asked = [], others } = Object.groupBy(mentionsIn(answer), (mention) =>
-    mention.uri === uri ? "asked" : "others",
+  const amend = (mentions: Mention[]): Promise<void> => {
+    const { asked = [], others = [] } = Object.groupBy(mentions, (mention) =>
+      mention.uri === uri ? "asked" : "others",
+    );
+    for (const mention of asked) mention.uri = String(request.params.uri);
+    return publishMentions(context, request, source, others);
+  };
+  const answer = await amended(
+    request,
+    (sent) => relay(context, server, sent, { ...request.params, uri }),
+    amend,
   );
-  for (const mention of asked) mention.uri = String(request.params.uri);
-  if (others) await publishMentions(context, request, source, others);
+  if ("error" in answer && request.modern && answer.error.code === RPC.legacyNotFound)
+    answer.error.code = RPC.invalidParams;
   return answer;
 }
 
@@ -67,7 +67,7 @@ export const readResource: Method = async (context, request) => {
   } catch (error) {
     const failure = toFailure(error);
     if (failure.code !== "unknown_name") throw failure;
-    return rpcError(request.modern ? RPC.invalidParams : LEGACY_NOT_FOUND, failure.message, undefined, {
+    return rpcError(request.modern ? RPC.invalidParams : RPC.legacyNotFound, failure.message, undefined, {
       uri,
     });
   }

@@ -112,6 +112,16 @@ describe.each(["sessions", "modern"] as const)("with a %s server", (how) => {
   });
 });
 
+test.each(GENERATIONS)(
+  "a question on the session's stream is refused at once for a %s client that declared nothing",
+  async (generation) => {
+    const { user, params } = await setUp(asking("standalone"), { timeout_ms: 10_000 });
+    const client = await connected(user, generation, {});
+    const reply = await client.request("tools/call", { ...params, arguments: { questions: [SAMPLE] } });
+    expect(reply.raw).toContain("No client can answer sampling/createMessage");
+  },
+);
+
 test("a held call asks again for a missing response, and takes an answer once", async () => {
   const { server, user, params } = await setUp(asking("sessions"));
   const client = await connected(user, "2026-07-28");

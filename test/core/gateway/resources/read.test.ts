@@ -5,6 +5,8 @@ import { auditedCalls, newKey, newServer, newWorkspace } from "../../../support/
 import { library } from "../../../support/upstream/library.ts";
 import { resultReply } from "../../../support/upstream/start.ts";
 
+const LARGE = 600_000;
+
 const read = (client, uri) => client.request("resources/read", { uri });
 const textAt = async (client, uri) => {
   const { result, raw } = await read(client, uri);
@@ -67,9 +69,14 @@ describe.each(GENERATIONS)("a %s client", (generation) => {
   });
 });
 
-test("a read is never marked as fit for a shared cache", async () => {
+test.each([0, LARGE])("a read of %i characters is never marked as fit for a shared cache", async (length) => {
   const team = await newWorkspace();
-  const result = { resultType: "complete", contents: [], ttlMs: 500, cacheScope: "public" };
+  const result = {
+    resultType: "complete",
+    contents: [{ uri: "doc://a", text: "x".repeat(length) }],
+    ttlMs: 500,
+    cacheScope: "public",
+  };
   const script = { "resources/read": (message) => resultReply(message, result) };
   await newServer(team, library("docs", { kind: "modern", script }));
 
@@ -214,6 +221,39 @@ describe("when two servers have the same URI", () => {
     expect(await textAt(client, await linkFrom(client, b, "job://1"))).toBe("b job://1");
     expect(await textAt(client, "job://1")).toBe("a job://1");
   });
+
+  test.each([{}, { roots: {} }])(
+    "links in a result too large to hold lead back too, for a client with %j",
+    async (capabilities) => {
+      const link = (uri) => ({ type: "resource_link", name: "it", uri });
+      const text = "x".repeat(LARGE);
+      const structuredContent = { uri: "doc://a" };
+      const content = [
+        link("job://1"),
+        { type: "text", text },
+        link("doc://a"),
+        { type: "resource", resource: { uri: "doc://a", text } },
+      ];
+      const tools = [{ name: "large", run: () => ({ content, structuredContent }) }];
+      const { team } = await twins({ resources: ["doc://a"] }, { kind: "sessions", tools });
+      const client = rpcClient(team, { capabilities });
+      await client.initialize();
+
+      const { result } = await client.call("bbb__large");
+
+      const uri = "doc://bbb.patchbay/a";
+      expect(result).toEqual({
+        content: [
+          link("job://1"),
+          { type: "text", text },
+          link(uri),
+          { type: "resource", resource: { uri, text } },
+        ],
+        structuredContent,
+      });
+      expect(await textAt(client, "job://1")).toBe("b job://1");
+    },
+  );
 
   test("a link does not widen a grant of named tools, nor lead to the server that is held whole", async () => {
     const { team, a, b } = await twins({ tools: [linkTool] });

@@ -1,0 +1,28 @@
+// A server may put a question on its session's GET stream although the client declared nothing that could answer it.
+// Unless somebody is there to refuse it, the call waits for its time-out.
+import { LINGER_MS } from "../../upstream/session.ts";
+import type { Link } from "../../upstream/upstream.ts";
+import type { RelayedCall } from "./call.ts";
+import { keeperOf } from "./held.ts";
+
+const RENEW_AFTER_MS = LINGER_MS / 3;
+
+/** When this isolate last had a session's object read the stream. It is never due again if the server has none. */
+const askedAt = new WeakMap<Link, number>();
+
+/** Has the session's object read the stream, for a call that it does not hold. Only a call after a pause has to wait. */
+export function attend(call: RelayedCall): Promise<unknown> | undefined {
+  const { context, upstream, link } = call;
+  const age = Date.now() - (askedAt.get(link) ?? 0);
+  if (age < RENEW_AFTER_MS) return undefined;
+  askedAt.set(link, Date.now());
+  // Few calls are asked anything, so none fails for want of the object.
+  const asking = keeperOf(call)
+    .attend(upstream, link)
+    .then(
+      (hasStream) => hasStream || askedAt.set(link, Number.POSITIVE_INFINITY),
+      () => {},
+    );
+  context.platform.defer(asking);
+  return age < LINGER_MS ? undefined : asking;
+}
