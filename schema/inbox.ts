@@ -1,3 +1,4 @@
+import { sql } from "drizzle-orm";
 import { index, integer, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 import { workspaceId } from "./access.ts";
 import { agents } from "./agents.ts";
@@ -55,12 +56,15 @@ export const operatorItems = sqliteTable(
     question: text("question"),
     context: object("context"),
     proposal: object("proposal"),
+    /** A held call's exact arguments, for as long as it may still be made. Those in `proposal` are redacted. */
+    callArguments: text("call_arguments"),
   },
   (table) => [
     uniqueIndex("operator_items_request").on(table.workspaceId, table.requesterId, table.requestId),
     uniqueIndex("operator_items_call").on(table.workspaceId, table.callDigest),
     index("operator_items_status").on(table.workspaceId, table.status, table.id),
     index("operator_items_agent").on(table.agentId, table.status),
+    index("operator_items_held").on(table.status).where(sql`call_arguments is not null`),
     dueIndex("operator_items", table),
   ],
 );

@@ -9,6 +9,7 @@ import { trimLoops } from "../core/loops/advance.ts";
 import { probeActiveAgents } from "../core/monitoring/probe.ts";
 import { purgeOAuth } from "../core/oauth/purge.ts";
 import type { Platform } from "../core/platform.ts";
+import { forgetLapsedCalls } from "../core/policy/purge.ts";
 import { purgeToolChanges } from "../core/registry/changes.ts";
 import { syncEverything } from "../core/registry/sync.ts";
 import { purgeSessions } from "../core/sign-in/purge.ts";
@@ -18,6 +19,7 @@ const JOBS = [
   wakeOverdue,
   (platform: Platform) => wakeClocks(platform, duties),
   purgeSettled,
+  forgetLapsedCalls,
   trimExecutions,
   trimLoops,
   probeActiveAgents,

@@ -3,7 +3,7 @@ import { ITEM_PRIORITIES, ITEM_STATUSES, ITEM_TYPES } from "../../schema/inbox.t
 import { agentNames } from "../agents/names.ts";
 import { jsonObject, timestamp, toTimestamp } from "../calls/fields.ts";
 import type { Store } from "../storage/store.ts";
-import { type Item, statusOf } from "./items.ts";
+import { type Item, proposalOf, statusOf } from "./items.ts";
 
 export const itemView = z.object({
   id: z.string(),
@@ -40,14 +40,15 @@ export async function describeItems(store: Store, items: Item[]): Promise<ItemVi
     items.map(({ agentId }) => agentId),
   );
   return items.map((item) => {
-    const { id, type, priority, title, question, options, context, proposal, response } = item;
+    const { id, type, priority, title, question, options, context, response } = item;
     return {
       id,
       request_id: item.requestId,
       agent_name: names.get(item.agentId) ?? null,
       requested_by: item.requesterName,
       status: statusOf(item),
-      ...{ type, priority, title, question, options, context, proposal },
+      ...{ type, priority, title, question, options, context },
+      proposal: proposalOf(item),
       holds_call: item.callCredential !== null,
       to: item.addressee,
       execution_id: item.executionId,

@@ -28,6 +28,7 @@ export type NewItem = Pick<
       | "reaction"
       | "callCredential"
       | "callDigest"
+      | "callArguments"
     >
   >;
 
@@ -92,4 +93,8 @@ export function alert(
 /** The clock may be a moment behind the expiry. */
 export function statusOf({ status, expiresAt }: Item): Item["status"] {
   return status === "pending" && expiresAt !== null && expiresAt <= Date.now() ? "expired" : status;
+}
+
+export function proposalOf({ proposal, callArguments }: Item): Item["proposal"] {
+  return callArguments === null ? proposal : { ...proposal, arguments_json: callArguments };
 }

@@ -1,5 +1,5 @@
 // Who sees what is in the inbox.
-import { and, eq, or, type SQL, sql } from "drizzle-orm";
+import { and, eq, isNull, or, type SQL, sql } from "drizzle-orm";
 import { users } from "../../schema/access.ts";
 import { agents } from "../../schema/agents.ts";
 import { type notifications, operatorItems } from "../../schema/inbox.ts";
@@ -33,7 +33,13 @@ export function answerableBy(caller: Caller): SQL | undefined {
 }
 
 export function itemsVisibleTo(caller: Caller): SQL | undefined {
-  return or(readableBy(operatorItems, caller), caller.agent ? undefined : answerableBy(caller));
+  const { callCredential } = operatorItems;
+  if (!caller.agent) return or(readableBy(operatorItems, caller), answerableBy(caller));
+  // Permission to call an agent is none to read what it sends to its servers.
+  return and(
+    readableBy(operatorItems, caller),
+    or(isNull(callCredential), eq(callCredential, caller.agent.id)),
+  );
 }
 
 export async function visibleItem({ store, caller }: Context, input: { item_id: string }): Promise<Item> {

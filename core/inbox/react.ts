@@ -11,7 +11,7 @@ import { publicUrl } from "../instance/address.ts";
 import type { Platform } from "../platform.ts";
 import { batch, everyWorkspace } from "../storage/database.ts";
 import { type Store, workspaceStore } from "../storage/store.ts";
-import { type Item, PLATFORM, type Reactions } from "./items.ts";
+import { type Item, PLATFORM, proposalOf, type Reactions } from "./items.ts";
 
 const TOLD = new Failure("conflict", "The agent has been told.");
 
@@ -52,7 +52,7 @@ export function inboxDuty(reactions: Reactions): Duty<typeof operatorItems> {
 }
 
 function messageOf(item: Item): string {
-  const { requestId, title, question, context, proposal, response, responseText, respondedBy } = item;
+  const { requestId, title, question, context, response, responseText, respondedBy } = item;
   const opening =
     item.status === "expired"
       ? "Nobody answered your ask in time. That counts as a refusal."
@@ -62,7 +62,7 @@ function messageOf(item: Item): string {
     title,
     question,
     context,
-    proposal,
+    proposal: proposalOf(item),
     response,
     response_text: responseText,
   };

@@ -3,6 +3,7 @@
 import { and, eq, ne, not, notExists, type SQL, sql } from "drizzle-orm";
 import { operatorItems as items } from "../../schema/inbox.ts";
 import { wakeClock } from "../agents/wake-clock.ts";
+import { excerptJson } from "../audit/excerpt.ts";
 import { batchAnnouncing } from "../calls/announce.ts";
 import { credentialOf } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
@@ -12,10 +13,11 @@ import { digest, newId } from "../ids.ts";
 import { senderOf } from "../inbox/ask-operations.ts";
 import { approvalNews, type Item, type NewItem, newItemId, raise } from "../inbox/items.ts";
 import { publicUrl } from "../instance/address.ts";
-import { type JsonObject, revealHidden, sortedJson } from "../json.ts";
+import { type JsonObject, parseJson, revealHidden, sortedJson } from "../json.ts";
+import { keepOnly } from "../secrets.ts";
 import type { Rule } from "./in-force.ts";
 
-const APPROVE = "approve";
+export const APPROVE = "approve";
 const MAX_PENDING = 50;
 const MAX_ARGUMENTS_KILOBYTES = 256;
 
@@ -24,6 +26,8 @@ export interface HeldCall {
   server: { id: string; name: string };
   name: string;
   args: JsonObject;
+  /** For a tool that takes secrets, the only arguments to show. */
+  audited?: readonly string[];
   round?: string;
 }
 
@@ -53,6 +57,7 @@ export async function takeApproval(context: Context, call: HeldCall): Promise<It
   // An agent that has come back by itself need not be woken.
   const spent = {
     callDigest: null,
+    callArguments: null,
     status: "acknowledged",
     acknowledgedAt: Date.now(),
     dueAt: null,
@@ -70,8 +75,10 @@ export async function reopenApproval(context: Context, item: Item, call: HeldCal
 }
 
 /** Text, so that every number keeps its digits, with the characters that hide or reorder others written as escapes. */
+const readable = (args: unknown): string => revealHidden(JSON.stringify(args, null, 2));
+
 function exactly(args: JsonObject): string {
-  const text = revealHidden(JSON.stringify(args, null, 2));
+  const text = readable(args);
   if (Buffer.byteLength(text) <= MAX_ARGUMENTS_KILOBYTES * 1024) return text;
   throw new Failure(
     "too_large",
@@ -81,7 +88,8 @@ function exactly(args: JsonObject): string {
 
 function itemFor(context: Context, call: HeldCall): NewItem {
   const { caller } = context;
-  const { rule, server, name, args } = call;
+  const { rule, server, name, audited } = call;
+  const args = audited ? keepOnly(audited, call.args) : call.args;
   const sender = senderOf(caller);
   const reason = `The rule "${rule.name}" asks for approval. ${rule.description ?? ""}`.trim();
   return {
@@ -93,7 +101,8 @@ function itemFor(context: Context, call: HeldCall): NewItem {
     question: `${reason}\nOnce it is approved, the caller can make this call again, with the same arguments, and it runs once.`,
     options: [APPROVE, "reject"],
     context: caller.key && { key: caller.key.name },
-    proposal: { server: server.name, tool: name, arguments_json: exactly(args) },
+    proposal: { server: server.name, tool: name, arguments_json: readable(parseJson(excerptJson(args))) },
+    callArguments: exactly(args),
     expiresAt: Date.now() + rule.approvalMinutes * 60_000,
     reaction: caller.agent ? "wake_agent" : null,
     callDigest: digestOf(context, call),

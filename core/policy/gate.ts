@@ -66,6 +66,7 @@ async function runApproved<Value>(
 export function gateOf(policy: Policy): Gate {
   return async (context, call) => {
     const { server, name, tool, round } = call;
+    const audited = tool.operation?.audited;
     const act = await actOf(context, policy, call);
     // Looking at a page of the console is no call, to the audit or to a limit.
     const draws = call.judge ? callDraws(policy.limits, act) : [];
@@ -75,7 +76,7 @@ export function gateOf(policy: Policy): Gate {
       const ruling = decide(rules, act, args);
       if (ruling?.effect === "deny") throw denial(ruling);
       if (ruling?.effect === "ask")
-        return runApproved(context, call, { rule: ruling.rule, server, name, args, round }, draws);
+        return runApproved(context, call, { rule: ruling.rule, server, name, args, audited, round }, draws);
     }
     await fit(context, "reserve", draws);
     return call.run(context);

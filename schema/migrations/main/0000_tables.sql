@@ -458,6 +458,7 @@ CREATE TABLE `operator_items` (
 	`question` text,
 	`context` text,
 	`proposal` text,
+	`call_arguments` text,
 	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
 	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
 );
@@ -466,6 +467,7 @@ CREATE UNIQUE INDEX `operator_items_request` ON `operator_items` (`workspace_id`
 CREATE UNIQUE INDEX `operator_items_call` ON `operator_items` (`workspace_id`,`call_digest`);--> statement-breakpoint
 CREATE INDEX `operator_items_status` ON `operator_items` (`workspace_id`,`status`,`id`);--> statement-breakpoint
 CREATE INDEX `operator_items_agent` ON `operator_items` (`agent_id`,`status`);--> statement-breakpoint
+CREATE INDEX `operator_items_held` ON `operator_items` (`status`) WHERE call_arguments is not null;--> statement-breakpoint
 CREATE INDEX `operator_items_due` ON `operator_items` (`workspace_id`,`due_at`) WHERE due_at is not null;--> statement-breakpoint
 CREATE TABLE `loops` (
 	`id` text PRIMARY KEY NOT NULL,

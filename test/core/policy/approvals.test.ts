@@ -1,6 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { ok } from "../../support/clients/rest.ts";
 import { rpcClient } from "../../support/clients/rpc.ts";
+import { agentKey, withAgents } from "../../support/fleet.ts";
 import { startModel } from "../../support/model.ts";
 import { query } from "../../support/people.ts";
 import { auditedCalls, newKey, newServer, newUser, newWorkspace, runCron } from "../../support/setup.ts";
@@ -173,4 +174,50 @@ test("an agent is woken by the approval and makes its call, which its owner coul
 
   await vi.waitFor(() => expect(model.prompts.at(-1).results).toEqual(['pay {"sum":5}']), 15_000);
   expect(bank.received("tools/call")).toHaveLength(1);
+});
+
+test("exact arguments are kept only while the call can still be made", async () => {
+  const { team, pay, answer } = await guardedServer();
+  const argsOf = (sum: number) => ({ sum, password: "hunter2" });
+  const receipts = await Promise.all([0, 1, 2, 3, 4].map((sum) => pay(argsOf(sum))));
+  const [spent, refused, lapsed, approved] = receipts;
+  for (const receipt of [spent, lapsed, approved]) await ok(answer(receipt));
+  await ok(answer(refused, "reject"));
+
+  await pay(argsOf(0));
+  await query("update operator_items set responded_at = 1 where id = ?", lapsed.approval_id);
+  await runCron();
+
+  const items = await Promise.all(
+    receipts.map((one) => ok(team.get(`/api/operator-queue/${one.approval_id}`))),
+  );
+  expect(items.map(({ proposal }) => JSON.parse(proposal.arguments_json))).toEqual(
+    ["[redacted]", "[redacted]", "[redacted]", "hunter2", "hunter2"].map((password, sum) => ({
+      sum,
+      password,
+    })),
+  );
+});
+
+test("a secret that a built-in tool takes is not put before the approver", async () => {
+  const { team } = await guardedServer();
+  await ok(team.put("/api/rules/tokens", { effect: "ask", tools: ["patchbay@register_subscription"] }));
+
+  const held = await team.post("/api/subscriptions", { name: "Team", token: "sk-ant-oat01-hunter2" });
+
+  const { proposal } = await ok(team.get(`/api/operator-queue/${held.body.approval_id}`));
+  expect(JSON.parse(proposal.arguments_json)).toEqual({ name: "Team", token: "[redacted]" });
+});
+
+test("an agent does not see the held calls of one that it may call", async () => {
+  const { team, pay } = await guardedServer();
+  await withAgents(team, ["boss"]);
+  await ok(team.post("/api/agents", { name: "payer", grants: ["bank"] }));
+  await ok(team.post("/api/agents/boss/permissions/payer"));
+  const [boss, payer] = await Promise.all([agentKey(team, "boss"), agentKey(team, "payer")]);
+
+  const path = `/api/operator-queue/${(await pay({ sum: 5 }, payer)).approval_id}`;
+
+  expect((await payer.get(path)).status).toBe(200);
+  expect((await boss.get(path)).status).toBe(404);
 });
