@@ -83,6 +83,7 @@ export const notifications = sqliteTable(
   },
   (table) => [
     index("notifications_workspace").on(table.workspaceId, table.id),
+    index("notifications_sender").on(table.workspaceId, table.requesterId, table.createdAt),
     index("notifications_age").on(table.createdAt),
   ],
 );

@@ -3,13 +3,12 @@ import { z } from "zod";
 import { operatorItems } from "../../schema/inbox.ts";
 import { wakeClock } from "../agents/wake-clock.ts";
 import { batchAnnouncing } from "../calls/announce.ts";
-import type { Caller } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { boundedObject, timestamp } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
 import { Failure, invalidField } from "../failure.ts";
 import { describeItem, itemView } from "./describe.ts";
-import { approvalNews, type Item, newItemId, raise, requested } from "./items.ts";
+import { approvalNews, type Item, newItemId, raise, requested, senderOf } from "./items.ts";
 
 const MAX_PENDING = 50;
 const LEAST_NOTICE_MS = 15 * 60_000;
@@ -20,12 +19,6 @@ const requestId = z
   .min(1)
   .max(256)
   .describe("Your own name for the ask. Asking again returns the first");
-
-/** The columns that say who something in the inbox comes from. */
-export function senderOf({ agent, user, run }: Caller) {
-  const { id, name } = agent ?? user;
-  return { requesterId: id, requesterName: name, agentId: agent?.id ?? null, executionId: run?.id ?? null };
-}
 
 function ownAsk({ store, caller }: Context, request_id: string): Promise<Item | undefined> {
   return store.select(operatorItems, requested(senderOf(caller).requesterId, request_id)).get();

@@ -2,6 +2,7 @@ import { and, eq, type SQL } from "drizzle-orm";
 import { operatorItems, type REACTIONS } from "../../schema/inbox.ts";
 import type { Agent } from "../agents/agent.ts";
 import type { Announcement } from "../calls/announce.ts";
+import type { Caller } from "../calls/caller.ts";
 import { toTimestamp } from "../calls/fields.ts";
 import { newId } from "../ids.ts";
 import type { Platform } from "../platform.ts";
@@ -36,6 +37,12 @@ export type NewItem = Pick<
 export type Reactions = Record<(typeof REACTIONS)[number], (platform: Platform, item: Item) => Promise<void>>;
 
 export const PLATFORM = { requesterId: "patchbay", requesterName: "Patchbay" };
+
+/** The columns that say who something in the inbox comes from. */
+export function senderOf({ agent, user, run }: Caller) {
+  const { id, name } = agent ?? user;
+  return { requesterId: id, requesterName: name, agentId: agent?.id ?? null, executionId: run?.id ?? null };
+}
 
 export const newItemId = (): string => `opq_${newId()}`;
 

@@ -1,4 +1,4 @@
-import { and, desc, eq, isNotNull, isNull, lt } from "drizzle-orm";
+import { and, desc, eq, gt, isNotNull, isNull, lt } from "drizzle-orm";
 import { z } from "zod";
 import { NOTIFICATION_PRIORITIES, NOTIFICATION_TYPES, notifications } from "../../schema/inbox.ts";
 import {
@@ -16,8 +16,12 @@ import {
 import { operation } from "../calls/operation.ts";
 import { Failure } from "../failure.ts";
 import { newId } from "../ids.ts";
-import { senderOf } from "./ask-operations.ts";
+import { batch, everyWorkspace } from "../storage/database.ts";
+import { senderOf } from "./items.ts";
 import { readableBy } from "./reach.ts";
+
+const MAX_PER_HOUR = 200;
+const HOUR_MS = 3_600_000;
 
 const notificationView = z.object({
   id: z.string(),
@@ -55,9 +59,21 @@ export const sendNotification = operation({
     agent_name: z.string().describe("The sender: an agent, or else a person"),
     created_at: timestamp,
   }),
-  async handler({ store, caller }, { notification_type: type, ...fields }) {
+  async handler({ platform, store, caller }, { notification_type: type, ...fields }) {
     const row = { ...fields, ...senderOf(caller), type, id: `notif_${newId()}`, createdAt: Date.now() };
-    await store.insert(notifications, row);
+    const recent = and(
+      eq(notifications.requesterId, row.requesterId),
+      gt(notifications.createdAt, row.createdAt - HOUR_MS),
+    );
+    const tooMany = new Failure(
+      "rate_limited",
+      `You have sent ${MAX_PER_HOUR} notifications in the last hour. Send fewer, with more in each.`,
+    );
+    await batch(
+      everyWorkspace(platform),
+      [store.insert(notifications, row)],
+      [store.fewerThan(MAX_PER_HOUR, notifications, recent, tooMany)],
+    );
     const created_at = toTimestamp(row.createdAt);
     return { success: true as const, notification_id: row.id, agent_name: row.requesterName, created_at };
   },

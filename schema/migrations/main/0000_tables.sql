@@ -429,6 +429,7 @@ CREATE TABLE `notifications` (
 );
 --> statement-breakpoint
 CREATE INDEX `notifications_workspace` ON `notifications` (`workspace_id`,`id`);--> statement-breakpoint
+CREATE INDEX `notifications_sender` ON `notifications` (`workspace_id`,`requester_id`,`created_at`);--> statement-breakpoint
 CREATE INDEX `notifications_age` ON `notifications` (`created_at`);--> statement-breakpoint
 CREATE TABLE `operator_items` (
 	`id` text PRIMARY KEY NOT NULL,

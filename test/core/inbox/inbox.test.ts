@@ -142,3 +142,14 @@ test("a notification comes from its key, and reaches those in charge", async () 
   await ok(team.post(`/api/notifications/${notification_id}/acknowledge`));
   expect(await unread(team)).toEqual([]);
 });
+
+test("one sender cannot flood the inbox with notifications", async () => {
+  const team = await newWorkspace();
+  const member = await newUser(team);
+  const send = (actor) => actor.post("/api/notifications", { notification_type: "info", title: "Hi" });
+
+  const replies = await Promise.all(Array.from({ length: 203 }, () => send(member)));
+
+  expect(replies.filter(({ status }) => status === 429)).toHaveLength(3);
+  expect((await send(team)).status).toBe(201);
+});
