@@ -1,9 +1,11 @@
-// Whether a tool is there, and whether the caller holds it.
+// Whether a tool is there, whether the caller holds it, and whether it may act on what it is pointed at.
 import { formatGrant } from "../../access/grammar.ts";
 import { covers } from "../../calls/caller.ts";
 import type { Context } from "../../calls/context.ts";
 import { reasonToRefuse } from "../../calls/perform.ts";
+import { toFailure } from "../../failure.ts";
 import { mayUse, withheldTool } from "../../gateway/visibility.ts";
+import { type JsonObject, plainJson } from "../../json.ts";
 import type { Directory, Tool } from "../../registry/directory.ts";
 import { readServers } from "../../registry/servers.ts";
 import { type Step, step } from "./step.ts";
@@ -58,4 +60,19 @@ export async function grantStep(context: Context, tool: Tool): Promise<Step> {
       ? `No grant covers it for ${lacking.join(", or for ")}. "${wanted}" would.`
       : tool.operation && reasonToRefuse(caller, tool.operation);
   return step("grant", "denied", reason ?? "Only an agent at work has this tool.");
+}
+
+/** A built-in tool checks the agent or other thing that it acts on. That check only reads. */
+export async function targetSteps(
+  context: Context,
+  { operation }: Tool,
+  args: JsonObject = {},
+): Promise<Step[]> {
+  if (!operation?.target) return [];
+  const input = operation.input.safeParse(plainJson(args));
+  if (!input.success) return [step("target", "depends", "It depends on what the arguments point it at.")];
+  return operation.target(context, input.data).then(
+    () => [step("target", "allowed", "The caller may act on what the arguments name.")],
+    (error) => [step("target", "denied", toFailure(error).message)],
+  );
 }

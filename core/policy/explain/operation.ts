@@ -8,7 +8,7 @@ import { innerArguments } from "../../gateway/search/tools.ts";
 import { mayUse, toolNamed } from "../../gateway/visibility.ts";
 import type { JsonObject } from "../../json.ts";
 import { directoryOf } from "../../registry/directory.ts";
-import { ALL_SERVERS, absence, grantStep } from "./access.ts";
+import { ALL_SERVERS, absence, grantStep, targetSteps } from "./access.ts";
 import { policySteps } from "./policy.ts";
 import { type Step, step, stepView } from "./step.ts";
 import { subjectNamed } from "./subject.ts";
@@ -35,6 +35,7 @@ async function stepsOf(asker: Context, subject: Caller, name: string, args?: Jso
     ...(problem ? [step("caller", "denied", problem)] : []),
     await grantStep(context, tool),
     ...(await policySteps(context, tool, args)),
+    ...(await targetSteps(context, tool, args)),
     ...(server ? await upstreamSteps(context, server, admin) : []),
   ];
 }

@@ -3,7 +3,7 @@ import { z } from "zod";
 const OUTCOMES = ["allowed", "denied", "needs_approval", "depends", "limited", "unavailable"] as const;
 
 export const stepView = z.object({
-  check: z.enum(["caller", "tool", "grant", "rule", "approval", "limit", "credential", "server"]),
+  check: z.enum(["caller", "tool", "grant", "rule", "approval", "limit", "target", "credential", "server"]),
   outcome: z.enum(OUTCOMES).describe("`depends` means on the arguments, which were not given"),
   detail: z.string(),
 });

@@ -133,3 +133,17 @@ test("a member learns nothing of tools that they may not see, nor of other calle
     expect((await ann.post("/api/explain", { tool: "docs__echo", caller })).status).toBe(404);
   expect((await explain("docs__echo", { caller: `key:${ann.keyId}` }, ann)).outcome).toBe("allowed");
 });
+
+test("it checks the agent that a built-in tool is pointed at, in the words that the call gets", async () => {
+  const { team, ann, explain, aboutAnn } = await staffedTeam();
+  await ok(team.post("/api/agents", { name: "payroll", runtime: (await startModel()).runtime }));
+  const args = { agent_name: "payroll", message: "Hi" };
+  const chat = () => explain("chat_with_agent", { ...aboutAnn, arguments: args });
+
+  const called = await rpcClient(ann).call("chat_with_agent", args);
+
+  expect(await chat()).toMatchObject({ outcome: "denied", reason: JSON.parse(called.text).reason });
+  expect((await explain("chat_with_agent", aboutAnn)).outcome).toBe("depends");
+  await ok(team.post("/api/agents/payroll/share", { email: ann.email }));
+  expect((await chat()).outcome).toBe("allowed");
+});
