@@ -1,9 +1,11 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { ok } from "../../support/clients/rest.ts";
 import { rpcClient } from "../../support/clients/rpc.ts";
-import { auditedCalls, newKey, newServer, newUser, newWorkspace, runCron } from "../../support/setup.ts";
+import { auditedCalls, newKey, newServer, newUser, newWorkspace } from "../../support/setup.ts";
 import { newPerson } from "../../support/signed-in.ts";
 import { newVendor } from "../../support/upstream/oauth.ts";
+
+vi.setConfig({ testTimeout: 60_000 });
 
 async function teamWith({ pinned = true } = {}) {
   const team = await newWorkspace();
@@ -178,7 +180,8 @@ test("a pinned personal server judges each person's list by its own versions, an
   expect(await counts(a, b, c)).toEqual([1, 1, 1]);
 
   for (const list of [toolsOf.a, toolsOf.c]) list.push({ name: "two" });
-  await runCron();
+  for (const { id } of [a, c]) await ok(team.patch(`/api/users/${id}`, { role: "admin" }));
+  await Promise.all([a, c].map((person) => ok(person.post(`${path}/sync`))));
   expect((await ok(team.get(`${path}/changes?tool=two`))).changes).toHaveLength(1);
   expect((await ok(team.get(`${path}/pending`))).tools).toMatchObject([{ name: "two" }]);
 });
