@@ -55,6 +55,8 @@ import { editTool } from "./registry/tool-operations.ts";
 import { reminderDuty } from "./reminders/fire.ts";
 import { reminderOperations } from "./reminders/operations.ts";
 import { runnerOperations } from "./runners/operations.ts";
+import { runtimeServerOperations } from "./runners/server-operations.ts";
+import { adoptServers } from "./runners/servers.ts";
 import type { Greeter } from "./runners/welcome.ts";
 import { scheduleDuty } from "./schedules/fire.ts";
 import { followScheduleRun, followUpDuty } from "./schedules/follow-up.ts";
@@ -93,6 +95,7 @@ export const operations: readonly Operation[] = [
   ...configurationOperations,
   listHeldTools,
   ...runnerOperations,
+  ...runtimeServerOperations,
   ...connectionOperations,
   ...ruleOperations,
   ...limitOperations,
@@ -156,4 +159,4 @@ export const duties: Duty[] = [
   inboxDuty({ wake_agent: wakeAgent }),
 ];
 
-export const greeters: Greeter[] = [];
+export const greeters: Greeter[] = [adoptServers];

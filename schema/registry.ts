@@ -9,6 +9,7 @@ import {
 } from "drizzle-orm/sqlite-core";
 import { workspaceId } from "./access.ts";
 import { connections } from "./connections.ts";
+import { runners } from "./runners.ts";
 
 export const SERVER_SCOPES = ["workspace", "instance"] as const;
 export const TRANSPORTS = ["streamable-http", "sse", "openapi"] as const;
@@ -37,6 +38,8 @@ export const servers = sqliteTable(
     /** An `instance` server is a row of the operator workspace that every workspace can use. */
     scope: text("scope", { enum: SERVER_SCOPES }).notNull(),
     url: text("url").notNull(),
+    /** The runner that a `runtime` server is on. */
+    runnerId: text("runner_id").references(() => runners.id, { onDelete: "cascade" }),
     /** For a REST API, the address or the text of its OpenAPI document. */
     openapi: text("openapi"),
     description: text("description"),
@@ -55,6 +58,7 @@ export const servers = sqliteTable(
   (table) => [
     uniqueIndex("servers_name").on(table.workspaceId, table.name),
     index("servers_scope").on(table.scope),
+    index("servers_runner").on(table.runnerId),
   ],
 );
 

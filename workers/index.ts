@@ -1,10 +1,13 @@
+import { env as bindings } from "cloudflare:workers";
 import { toFailure } from "../core/failure.ts";
 import { MCP_PATH } from "../core/protocol/paths.ts";
+import { tunnel } from "../core/runners/tunnel.ts";
+import { reachRunnersBy } from "../core/upstream/outbound.ts";
 import { checkHost } from "./admission.ts";
 import { failureResponse } from "./http.ts";
 import { handleMcp } from "./mcp/endpoint.ts";
 import { asResource } from "./oauth/resource.ts";
-import { type Env, openPlatform } from "./platform.ts";
+import { type Env, openPlatform, runnerLinks } from "./platform.ts";
 
 export { AuditSpool } from "../durable-objects/audit-spool.ts";
 export { Clock } from "../durable-objects/clock.ts";
@@ -17,6 +20,8 @@ export { Slot } from "../durable-objects/slot.ts";
 export { Switchboard } from "../durable-objects/switchboard.ts";
 export { TokenKeeper } from "../durable-objects/token-keeper.ts";
 export { UpstreamSession } from "../durable-objects/upstream-session.ts";
+
+reachRunnersBy((...request) => tunnel({ runner: runnerLinks(bindings as Env) }, ...request));
 
 // Only the relay is loaded at start-up. The rest is imported when it is first needed.
 export default {

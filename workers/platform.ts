@@ -36,6 +36,8 @@ export interface Env {
 /** Settings are read once for each `env`. Whoever changes one in place deletes its entry. */
 export const settingsByEnv = new WeakMap<Env, Settings>();
 
+export const runnerLinks = (env: Env) => (id: string) => env.RUNNER.getByName(id) as unknown as RunnerLink;
+
 /** Connects `core` to the runtime for one invocation. Stubs cannot outlive it, so none is kept. */
 export function openPlatform(env: Env, invocation: Pick<ExecutionContext, "waitUntil">): Platform {
   const settings = settingsByEnv.get(env) ?? readSettings(env);
@@ -63,7 +65,7 @@ export function openPlatform(env: Env, invocation: Pick<ExecutionContext, "waitU
     login: (name) => env.LOGIN.getByName(name),
     loginSession: (name) => env.LOGIN_SESSION.getByName(name),
     email: env.EMAIL,
-    runner: (id) => env.RUNNER.getByName(id) as unknown as RunnerLink,
+    runner: runnerLinks(env),
     tokenKeeper: (id) => env.TOKEN_KEEPER.getByName(id) as unknown as TokenKeeper,
     switchboard: (name) => env.SWITCHBOARD.getByName(name) as unknown as Switchboard,
     upstreamSession: (name) => env.UPSTREAM_SESSION.getByName(name) as unknown as SessionKeeper,

@@ -1,4 +1,5 @@
 import type { Ability } from "./ability.ts";
+import { servers } from "./servers/ability.ts";
 
 /** Every ability that a config file can turn on. */
-export const abilities: Ability[] = [];
+export const abilities: Ability[] = [servers];

@@ -48,8 +48,10 @@ export interface Ability<Name extends string = string, Settings = unknown, Verbs
   open(machine: Machine, settings: Settings): Opened<Verbs> | Promise<Opened<Verbs>>;
 }
 
-export function ability<Name extends string, Settings>(
-  declaration: Ability<Name, Settings, Handlers<Name>>,
+type AbilityName = keyof Calls extends `${infer Prefix}.${string}` ? Prefix : never;
+
+export function ability<Settings>(
+  declaration: { [Name in AbilityName]: Ability<Name, Settings, Handlers<Name>> }[AbilityName],
 ): Ability {
   return declaration as unknown as Ability;
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Grant } from "../../schema/access.ts";
-import { type Caller, holdsPartOf, holdsServer, holdsTool, PATCHBAY } from "../calls/caller.ts";
+import { type Caller, holdsPartOf, holdsServer, holdsTool, nativeServer } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { leaseOf } from "../calls/leases.ts";
 import { invalidField } from "../failure.ts";
@@ -79,7 +79,7 @@ export async function resolveGrants(
 /** Returns a function that writes stored grants out. Those on a server that is gone give nothing and are left out. */
 export async function grantWriter({ platform, caller }: Context): Promise<(grants: Grant[]) => string[]> {
   const known = [
-    PATCHBAY,
+    ...(await platform.operations()).map(nativeServer),
     ...(await readServers(platform, caller.workspace.id)).map(({ registration }) => registration),
   ];
   const names = new Map(known.map(({ id, name }) => [id, name]));

@@ -6,6 +6,11 @@ export type Role = (typeof ROLES)[number];
 /** The server whose tools are Patchbay's own operations. */
 export const PATCHBAY = { id: "native:patchbay", name: "patchbay" } as const;
 
+/** The built-in server that an operation belongs to. */
+export function nativeServer({ server }: { server?: string }): { id: string; name: string } {
+  return server ? { id: `native:${server}`, name: server } : PATCHBAY;
+}
+
 /** Whoever a request speaks for. */
 export interface Caller {
   /** Tells callers apart wherever state is kept for one, such as an upstream session. */

@@ -30,6 +30,10 @@ export interface Operation<
   shorthand?: { name: string; input: Record<string, unknown> };
   /** For a tool that takes secrets: the only arguments that the audit and an approval show. */
   audited?: readonly string[];
+  /** The native server that it is a tool of, if that is not `patchbay`. A server exists by being named here. */
+  server?: string;
+  /** The content of the tool's result, if that is not the output as text. */
+  content?(output: z.input<Output>): Record<string, unknown>[];
   /** Whether REST takes as large a body as MCP does. */
   takesFiles?: true;
   /** The field that REST fills with the whole body, a text file. The other fields then come in the query. */

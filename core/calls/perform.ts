@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { Failure } from "../failure.ts";
-import { type Caller, holdsTool, PATCHBAY, ranksAtLeast } from "./caller.ts";
+import { type Caller, holdsTool, nativeServer, ranksAtLeast } from "./caller.ts";
 import type { Context } from "./context.ts";
 import type { Operation } from "./operation.ts";
 import type { Verdict } from "./record.ts";
@@ -15,7 +15,8 @@ export function reasonToRefuse(caller: Caller, operation: Operation): string | u
     return "This takes an agent's connector key. With yours, use chat_with_agent.";
   }
   if (operation.admits?.(caller) === false) return "This tool's agent is not accessible.";
-  if (operation.tool ? !holdsTool(caller, PATCHBAY.id, operation) : caller.toolsOnly) {
+  if (operation.tool ? !holdsTool(caller, nativeServer(operation).id, operation) : caller.toolsOnly) {
+    if (operation.server) return `This tool of the server "${operation.server}" is not granted to you.`;
     return "This key holds only the tools that it was granted. Use a key that was made without grants.";
   }
   if (caller.readOnly && !(operation.group === "read" && operation.route.startsWith("GET "))) {
@@ -62,7 +63,7 @@ export function perform<Input extends z.ZodObject, Output extends z.ZodType, Tar
   input: unknown,
 ): Promise<z.input<Output>> {
   const operation = declared as unknown as Operation;
-  const place = { server: PATCHBAY, name: operation.name, audited: operation.audited };
+  const place = { server: nativeServer(operation), name: operation.name, audited: operation.audited };
   return travel<z.input<Output>>(context, {
     method: "operation",
     // An administrative input can be a secret under any name, so a refusal keeps none of it.

@@ -32,6 +32,11 @@ export async function connectableServer(context: Context, input: { name: string 
   const { id, name, credential, enabled } = server.registration;
   if (!holdsPartOf(context.caller, id)) throw noSuchServer(name);
   if (!enabled) throw new Failure("conflict", `The server "${name}" is disabled. An admin can enable it.`);
+  if (server.registration.runner)
+    throw new Failure(
+      "conflict",
+      `The server "${name}" is on a runner. It takes a stored credential or none.`,
+    );
   if (!credential) return server;
   throw new Failure(
     "conflict",

@@ -24,7 +24,7 @@ export interface ToolOutcome {
 const offers = perRights((view) => {
   const granted = grantedTools(view);
   const outside = granted.filter(([, tool]) => tool.source.id !== PATCHBAY.id);
-  const own = granted.filter(([, tool]) => tool.operation?.tool === "run");
+  const own = granted.filter(([, tool]) => tool.source.id === PATCHBAY.id && tool.operation?.tool === "run");
   return [granted, [...outside, ...own], own]
     .filter((listed) => listed.length - own.length <= MAX_LISTED)
     .map((listed) => {

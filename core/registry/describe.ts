@@ -40,7 +40,8 @@ export function describeConnection({ connection }: Server): z.input<typeof conne
 export const serverView = z.object({
   id: z.string(),
   name: z.string(),
-  origin: z.enum(["registered", "env"]),
+  origin: z.enum(["registered", "env", "runtime"]),
+  runner: text.describe("The runner that a runtime server is on"),
   scope: z.enum(SERVER_SCOPES),
   editable: z.boolean(),
   description: text,
@@ -115,7 +116,8 @@ export function describeServer(caller: Caller, server: Server): z.input<typeof s
   const shown = {
     ...{ id, name, origin, scope, description, enabled, pinned, credential, personal },
     connection: connectable && !credential ? describeConnection(server) : null,
-    editable: manages(caller, server) && origin === "registered",
+    editable: manages(caller, server) && origin !== "env",
+    runner: registration.runner?.name ?? null,
     timeout_ms: registration.timeoutMs,
     synced_at: toTimestamp(listing?.syncedAt),
     ...describeProtocol(listing?.transport, listing?.protocolVersion),

@@ -1,5 +1,5 @@
 import QuickLRU from "quick-lru";
-import { PATCHBAY } from "../calls/caller.ts";
+import { nativeServer } from "../calls/caller.ts";
 import { coalescer } from "../calls/coalesce.ts";
 import type { Context } from "../calls/context.ts";
 import { leaseOf } from "../calls/leases.ts";
@@ -67,14 +67,18 @@ export function toolDefinition({
   };
 }
 
-function builtInSource(operations: readonly Operation[]): Source {
-  const source: Source = { ...PATCHBAY, entries: [], tools: new Map() };
-  for (const operation of operations.filter(({ tool }) => tool)) {
-    const { name, group } = operation;
-    const definition = (): JsonObject => toolDefinition(operation);
-    source.tools.set(name, { source, name, publishedName: name, group, operation, definition });
-  }
-  return source;
+function nativeSources(operations: readonly Operation[]): Source[] {
+  const offered = operations.filter(({ tool }) => tool);
+  return [...Map.groupBy(offered, ({ server }) => server)].map(([server, own]) => {
+    const source: Source = { ...nativeServer({ server }), entries: [], tools: new Map() };
+    for (const operation of own) {
+      const { name, group } = operation;
+      const definition = (): JsonObject => toolDefinition(operation);
+      const published = server ? publishedName(server, name) : name;
+      source.tools.set(name, { source, name, publishedName: published, group, operation, definition });
+    }
+    return source;
+  });
 }
 
 function upstreamSource(server: Server, entries: StoredEntry[]): Source {
@@ -156,8 +160,10 @@ async function loadDirectory(platform: Platform, workspaceId: string, version: n
     platform,
     enabled.filter((server) => !keptEntries(server)),
   );
+  // A registration shadows a native server of its name.
+  const registered = new Set(all.map(({ registration }) => registration.name));
   const sources = [
-    builtInSource([...operations, ...exposed.values()]),
+    ...nativeSources([...operations, ...exposed.values()]).filter(({ name }) => !registered.has(name)),
     ...enabled.map((server) => upstreamSource(server, read.get(server) ?? keptEntries(server) ?? [])),
   ];
 

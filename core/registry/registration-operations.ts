@@ -2,8 +2,7 @@ import { eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { OPERATOR_WORKSPACE } from "../../schema/access.ts";
 import { connections } from "../../schema/connections.ts";
-import { approvedTools, toolChanges } from "../../schema/pinning.ts";
-import { listings, SERVER_SCOPES, servers, toolSettings } from "../../schema/registry.ts";
+import { listings, SERVER_SCOPES, servers } from "../../schema/registry.ts";
 import { PATCHBAY } from "../calls/caller.ts";
 import { commit } from "../calls/commit.ts";
 import type { Context } from "../calls/context.ts";
@@ -23,6 +22,7 @@ import { accountFields, storedOAuth } from "./account-settings.ts";
 import { describeInFull, managedServer, noSuchServer, serverDetail, visibleServer } from "./describe.ts";
 import { setPin } from "./pins.ts";
 import { reviseListings } from "./reconcile.ts";
+import { endProcess, forgetServers } from "./removal.ts";
 import { DEFAULTS, type Registration, type Server } from "./servers.ts";
 import { PROBE_MS } from "./survey.ts";
 import { syncServer } from "./sync.ts";
@@ -123,7 +123,7 @@ async function syncAndDescribe(
 
 async function editableServer(context: Context, input: { name: string }): Promise<Server> {
   const server = await managedServer(context, input);
-  if (server.registration.origin === "registered") return server;
+  if (server.registration.origin !== "env") return server;
   const setting = `MCP_${input.name.toUpperCase().replaceAll("-", "_")}_URL`;
   throw new Failure(
     "conflict",
@@ -192,6 +192,11 @@ export const editServer = operation({
     if (Object.keys(given).length === 0 && input.oauth === undefined)
       throw new Failure("invalid_input", "Give at least one field to change.");
     const row = { ...registration, ...given };
+    if (registration.runner && (row.url !== registration.url || row.personal || input.oauth))
+      throw new Failure(
+        "invalid_input",
+        "A runner's server has the address or command in its config file, and takes a stored credential or none.",
+      );
     if (row.url !== registration.url) checkAddress(context, row.url);
     if (row.openapi !== registration.openapi) checkDocument(context, row.openapi);
     // The tools that are stored can be called only as what they were read as.
@@ -236,6 +241,7 @@ export const editServer = operation({
       },
     });
     platform.defer(revokeTokens(platform.settings, ended));
+    if (!row.enabled) await endProcess(platform, registration);
     return syncAndDescribe(context, name, row.enabled && (reconnects || !registration.enabled));
   },
 });
@@ -249,16 +255,14 @@ export const removeServer = operation({
   input: z.object({ name: z.string() }),
   output: done,
   target: editableServer,
-  async handler(context, { name }, { registration: { id, scope } }) {
+  async handler(context, { name }, { registration }) {
+    const { id, scope } = registration;
     const database = everyWorkspace(context.platform);
-    const parts = [listings, toolSettings, toolChanges, approvedTools].map((table) =>
-      database.delete(table).where(eq(table.serverId, id)),
-    );
     const [ended] = await commit(context, {
       writes: [
         database.delete(connections).where(eq(connections.serverId, id)).returning(),
         context.store.delete(servers, eq(servers.id, id)),
-        ...parts,
+        ...forgetServers(database, [id]),
       ],
       outdates: "directory",
       everywhere: scope === "instance",
@@ -266,6 +270,7 @@ export const removeServer = operation({
       event: { action: "server.removed", target: name },
     });
     context.platform.defer(revokeTokens(context.platform.settings, ended));
+    await endProcess(context.platform, registration);
     return DONE;
   },
 });

@@ -2,6 +2,7 @@ import { and, eq, inArray, isNull, or, type SQL } from "drizzle-orm";
 import { OPERATOR_WORKSPACE } from "../../schema/access.ts";
 import { connections } from "../../schema/connections.ts";
 import { listings, servers } from "../../schema/registry.ts";
+import { runners } from "../../schema/runners.ts";
 import { credentials } from "../../schema/vault.ts";
 import { PATCHBAY } from "../calls/caller.ts";
 import { SLUG } from "../ids.ts";
@@ -21,11 +22,15 @@ export const DEFAULTS = {
   headerTemplate: null,
   personal: null,
   oauth: null,
+  runnerId: null,
   timeoutMs: 300_000,
 };
 
 export type Listing = typeof listings.$inferSelect;
-export type Registration = typeof servers.$inferSelect & { origin: "registered" | "env" };
+export type Registration = typeof servers.$inferSelect & {
+  origin: "registered" | "env" | "runtime";
+  runner?: { id: string; name: string };
+};
 
 /** A server as one workspace has it: with that workspace's credential, and what the server showed to it. */
 export interface Server {
@@ -74,7 +79,7 @@ function fits({ id, url, credential, personal }: Registration, connection: Conne
 async function readVariants(platform: Platform, workspaceId: string, whose?: SQL): Promise<Server[][]> {
   const database = everyWorkspace(platform);
   const picked = and(eq(connections.workspaceId, workspaceId), whose);
-  const [rows, listingRows, credentialRows, connectionRows] = await batch(database, [
+  const [rows, listingRows, credentialRows, connectionRows, runnerRows] = await batch(database, [
     database
       .select()
       .from(servers)
@@ -96,8 +101,15 @@ async function readVariants(platform: Platform, workspaceId: string, whose?: SQL
       ),
     database.select().from(credentials).where(eq(credentials.workspaceId, workspaceId)),
     database.select().from(connections).where(picked),
+    database
+      .select({ id: runners.id, name: runners.name })
+      .from(runners)
+      .where(eq(runners.workspaceId, workspaceId)),
   ]);
-  const registered = rows.map((row): Registration => ({ ...row, origin: "registered" }));
+  const registered = rows.map((row): Registration => {
+    const runner = runnerRows.find(({ id }) => id === row.runnerId);
+    return { ...row, origin: runner ? "runtime" : "registered", runner };
+  });
   const own = registered.filter((registration) => registration.workspaceId === workspaceId);
   const byName = new Map(
     [...envRegistrations(platform.settings), ...registered, ...own].map((one) => [one.name, one]),

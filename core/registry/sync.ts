@@ -50,8 +50,8 @@ export function healthAfter(error: unknown): Pick<Listing, "health"> & { healthR
 
 /** Some servers answer a bare 401, and tell only those who look for their metadata that they take OAuth. */
 export async function diagnose(upstream: Upstream, error: unknown): Promise<never> {
-  if (upstream.credential || upstream.connected || toFailure(error).code !== "upstream_unauthorized")
-    throw error;
+  const { credential, connected, runner } = upstream;
+  if (credential || connected || runner || toFailure(error).code !== "upstream_unauthorized") throw error;
   const { publishesOAuth } = await import("../oauth-client/discover.ts");
   throw (await publishesOAuth(upstream)) ? needsOAuth(upstream) : error;
 }
@@ -93,7 +93,7 @@ function unchanged(database: Database, { registration, connection, holder, listi
   const conditions = [
     ...(connection ? [exists(account(connection))] : []),
     sql`${stored} is ${listing?.digest ?? null}`,
-    ...(origin === "registered" ? [exists(row)] : []),
+    ...(origin === "env" ? [] : [exists(row)]),
   ];
   return conditions.map((holds) => ({ holds, failure: OVERTAKEN }));
 }

@@ -33,7 +33,13 @@ async function withCredential(platform: Platform, { registration, credential }: 
   const address = new URL(url);
   const { headers, query, secrets } = await attach(platform, credential, address.origin, headerTemplate);
   for (const [parameter, value] of Object.entries(query)) address.searchParams.set(parameter, value);
-  return { name, url: address.href, headers, credential: credential.name, mask: maskOf(secrets) };
+  return {
+    ...anonymous(registration),
+    url: address.href,
+    headers,
+    credential: credential.name,
+    mask: maskOf(secrets),
+  };
 }
 
 async function withConnection(platform: Platform, server: Server, connection: Connection): Promise<Upstream> {

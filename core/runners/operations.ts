@@ -1,5 +1,6 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
+import { servers } from "../../schema/registry.ts";
 import { runners } from "../../schema/runners.ts";
 import { commit } from "../calls/commit.ts";
 import type { Context } from "../calls/context.ts";
@@ -7,6 +8,8 @@ import { DONE, done, slug, timestamp, toTimestamp } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
 import { Failure, invalidField } from "../failure.ts";
 import { digest, newId, newToken } from "../ids.ts";
+import { forgetServers } from "../registry/removal.ts";
+import { everyWorkspace } from "../storage/database.ts";
 import { type Runner, runnerNamed } from "./runner.ts";
 import { offerView } from "./welcome.ts";
 
@@ -123,11 +126,14 @@ export const deleteRunner = operation({
   output: done,
   target,
   async handler(context, { name }, { id }) {
+    const { platform, store } = context;
+    const its = store.pick({ id: servers.id }, servers, eq(servers.runnerId, id));
     await commit(context, {
-      writes: [context.store.delete(runners, eq(runners.id, id))],
+      writes: [...forgetServers(everyWorkspace(platform), its), store.delete(runners, eq(runners.id, id))],
+      outdates: "directory",
       event: { action: "runner.deleted", target: name },
     });
-    await context.platform.runner(id).dismiss("This runner has been removed.");
+    await platform.runner(id).dismiss("This runner has been removed.");
     return DONE;
   },
 });

@@ -12,7 +12,7 @@ import {
   tell,
 } from "./exchange.ts";
 import { connectSse } from "./http-sse.ts";
-import { outbound } from "./outbound.ts";
+import { reach } from "./outbound.ts";
 import { linkHeaders } from "./post.ts";
 import { type Link, type Upstream, upstreamFailure } from "./upstream.ts";
 
@@ -156,7 +156,7 @@ export async function greet(
 export async function hangUp(upstream: Upstream, link: Link): Promise<void> {
   if (link.connection || !link.sessionId) return link.connection?.close();
   const signal = AbortSignal.timeout(FAREWELL_MS);
-  await outbound(upstream.url, { method: "DELETE", headers: linkHeaders(upstream, link), signal })
+  await reach(upstream, upstream.url, { method: "DELETE", headers: linkHeaders(upstream, link), signal })
     .then((response) => response.body?.cancel())
     .catch(() => {});
 }

@@ -1,3 +1,5 @@
+import type { Upstream } from "./upstream.ts";
+
 const MAX_REDIRECTS = 3;
 
 export interface OutboundRequest {
@@ -19,3 +21,16 @@ export async function outbound(url: string, request: OutboundRequest, redirects 
   await response.body?.cancel();
   return outbound(next.href, request, redirects + 1);
 }
+
+type Transport = (upstream: Upstream, url: string, request: OutboundRequest) => Promise<Response>;
+
+let throughRunner: Transport;
+
+/** The entry point sets this, since an `Upstream` travels between objects as data and cannot carry a stub. */
+export function reachRunnersBy(transport: Transport): void {
+  throughRunner = transport;
+}
+
+/** Sends a request to an MCP server, wherever that is. */
+export const reach: Transport = (upstream, url, request) =>
+  upstream.runner ? throughRunner(upstream, url, request) : outbound(url, request);

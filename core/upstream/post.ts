@@ -1,7 +1,7 @@
 import { Failure } from "../failure.ts";
 import type { JsonObject } from "../json.ts";
 import { dropped } from "./body.ts";
-import { outbound } from "./outbound.ts";
+import { outbound, reach } from "./outbound.ts";
 import { type Link, type Upstream, upstreamFailure } from "./upstream.ts";
 
 const REACHABLE_WITHIN_MS = 1000;
@@ -57,8 +57,10 @@ export async function post(
   headers.accept = "application/json, text/event-stream";
   const body = serialise(message);
   try {
-    return await outbound(link.endpoint ?? upstream.url, { method: "POST", headers, body, signal });
-  } catch {
+    return await reach(upstream, link.endpoint ?? upstream.url, { method: "POST", headers, body, signal });
+  } catch (error) {
+    // A runner says what went wrong.
+    if (upstream.runner) throw error;
     return failedToSend(upstream, signal);
   }
 }
@@ -73,5 +75,5 @@ export function getStream(
   const headers = linkHeaders(upstream, link);
   headers.accept = "text/event-stream";
   if (lastEventId) headers["last-event-id"] = lastEventId;
-  return outbound(upstream.url, { method: "GET", headers, signal });
+  return reach(upstream, upstream.url, { method: "GET", headers, signal });
 }

@@ -12,10 +12,12 @@ export interface Upstream {
   /** Whether `headers` hold a connected account's token. */
   connected?: boolean;
   mask: Mask | undefined;
+  /** The runner that requests go through, for a runtime server. */
+  runner?: { id: string; name: string };
 }
 
-export function anonymous({ name, url }: Pick<Upstream, "name" | "url">): Upstream {
-  return { name, url, headers: {}, credential: null, mask: undefined };
+export function anonymous({ name, url, runner }: Pick<Upstream, "name" | "url" | "runner">): Upstream {
+  return { name, url, headers: {}, credential: null, mask: undefined, runner };
 }
 
 /** What was agreed with a server: a protocol version, and a session if it keeps them. */

@@ -629,6 +629,7 @@ CREATE TABLE `servers` (
 	`name` text NOT NULL,
 	`scope` text NOT NULL,
 	`url` text NOT NULL,
+	`runner_id` text,
 	`openapi` text,
 	`description` text,
 	`enabled` integer NOT NULL,
@@ -639,11 +640,13 @@ CREATE TABLE `servers` (
 	`oauth` text,
 	`timeout_ms` integer NOT NULL,
 	`created_at` integer NOT NULL,
-	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`runner_id`) REFERENCES `runners`(`id`) ON UPDATE no action ON DELETE cascade
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `servers_name` ON `servers` (`workspace_id`,`name`);--> statement-breakpoint
 CREATE INDEX `servers_scope` ON `servers` (`scope`);--> statement-breakpoint
+CREATE INDEX `servers_runner` ON `servers` (`runner_id`);--> statement-breakpoint
 CREATE TABLE `tool_settings` (
 	`server_id` text NOT NULL,
 	`name` text NOT NULL,

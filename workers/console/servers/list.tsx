@@ -9,8 +9,14 @@ import { type Column, Paging, Table } from "../ui/table.tsx";
 import { ask, path, WHOLE_LIST } from "../visit.ts";
 import { Health, type Server } from "./health.tsx";
 
-export const originOf = ({ origin, scope }: Server): string =>
-  origin === "env" ? "Environment" : scope === "instance" ? "Instance" : "Registered";
+export const originOf = ({ origin, scope, runner }: Server): string =>
+  runner
+    ? `Runner ${runner}`
+    : origin === "env"
+      ? "Environment"
+      : scope === "instance"
+        ? "Instance"
+        : "Registered";
 
 const COLUMNS: Column<Server>[] = [
   {
