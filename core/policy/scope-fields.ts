@@ -1,26 +1,19 @@
-import { eq, ne, sql } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { groups, keys, users } from "../../schema/access.ts";
 import { agentKeys, agents } from "../../schema/agents.ts";
-import type { limits, rules } from "../../schema/policy.ts";
 import { ownName } from "../access/grants.ts";
 import { ADMIN_KEY } from "../access/recognise-key.ts";
 import { named } from "../agents/agent.ts";
 import type { Context } from "../calls/context.ts";
 import { prose, slug } from "../calls/fields.ts";
 import { leaseOf } from "../calls/leases.ts";
-import { Failure, invalidField, toFailure } from "../failure.ts";
+import { invalidField, toFailure } from "../failure.ts";
 import { directoryOf } from "../registry/directory.ts";
 import { readServers } from "../registry/servers.ts";
 import type { Guard } from "../storage/guard.ts";
 import type { Store } from "../storage/store.ts";
 import { EVERY_AGENT, namedTools, type Scope, splitCaller } from "./scope.ts";
-
-/** Every isolate holds all of a workspace's rules and limits, and tries them on every call. */
-const MAX_RESTRICTIONS = 500;
-
-/** How a change to a rule or a limit is committed. Loosening one waits too: what it allows then works at once. */
-export const IN_FORCE_ON_RETURN = { outdates: "access", revokes: true } as const;
 
 export const toolList = z
   .array(z.string().trim().max(2000))
@@ -50,11 +43,6 @@ export const restrictionFields = {
     .default([])
     .describe("Any of person:<email>, group:<name>, key:<id>, agent:<name> and agent:*. None means everyone"),
 };
-
-export function roomFor(store: Store, table: typeof rules | typeof limits, name: string): Guard {
-  const full = new Failure("conflict", `A workspace can have ${MAX_RESTRICTIONS} rules, and as many limits.`);
-  return store.fewerThan(MAX_RESTRICTIONS, table, ne(table.name, name), full);
-}
 
 /** Guards that the callers exist. A misspelt name would make a restriction that restricts nobody. */
 export function callersExist(store: Store, { callers }: Scope): Guard[] {

@@ -1,13 +1,11 @@
-import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { DIMENSIONS, limits, WINDOWS } from "../../../schema/policy.ts";
-import type { Change } from "../../calls/commit.ts";
 import { invalidField } from "../../failure.ts";
 import { newId } from "../../ids.ts";
 import type { Query } from "../../storage/database.ts";
 import type { Store } from "../../storage/store.ts";
 import type { Limit } from "../in-force.ts";
-import { callersExist, IN_FORCE_ON_RETURN, restrictionFields, roomFor, toolList } from "../scope-fields.ts";
+import { restrictionFields, toolList } from "../scope-fields.ts";
 
 const dollars = z.number().min(0.000001).max(1_000_000).nullable().default(null);
 
@@ -49,19 +47,10 @@ export function checkAmounts({ tools, per, max_calls, max_cost_usd, call_cost_us
     throw invalidField("call_cost_usd", "A budget on servers or tools needs the cost of a call.");
 }
 
-/** The change that makes a limit, or replaces the one of its name. */
-export function limitChange(store: Store, definition: LimitDefinition): Change<Query[]> {
+export function upsertLimit(store: Store, definition: LimitDefinition): Query {
   checkAmounts(definition);
   const { max_calls: maxCalls, max_cost_usd: maxCostUsd, call_cost_usd: callCostUsd, ...fields } = definition;
   const set = { ...fields, maxCalls, maxCostUsd, callCostUsd };
   const write = store.insert(limits, { id: newId(), ...set });
-  return {
-    guards: [roomFor(store, limits, definition.name), ...callersExist(store, definition)],
-    writes: [write.onConflictDoUpdate({ target: [limits.workspaceId, limits.name], set })],
-    ...IN_FORCE_ON_RETURN,
-  };
-}
-
-export function limitRemoval(store: Store, name: string): Change<Query[]> {
-  return { writes: [store.delete(limits, eq(limits.name, name))], ...IN_FORCE_ON_RETURN };
+  return write.onConflictDoUpdate({ target: [limits.workspaceId, limits.name], set });
 }

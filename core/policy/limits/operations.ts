@@ -1,26 +1,20 @@
-import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { limits } from "../../../schema/policy.ts";
-import { commit } from "../../calls/commit.ts";
-import type { Context } from "../../calls/context.ts";
-import { DONE, done } from "../../calls/fields.ts";
+import { done } from "../../calls/fields.ts";
 import { operation } from "../../calls/operation.ts";
-import { Failure } from "../../failure.ts";
-import type { Limit } from "../in-force.ts";
-import { saving } from "../save.ts";
-import { describeLimit, limitChange, limitDefinition, limitRemoval } from "./definition.ts";
+import { handlersFor } from "../handlers.ts";
+import { describeLimit, limitDefinition, upsertLimit } from "./definition.ts";
 import { PER_DOLLAR } from "./meter.ts";
 import { askMeter, counterPrefix } from "./reserve.ts";
 
 const byName = z.object({ name: z.string() });
 const limitView = limitDefinition.required();
-const { create, put } = saving("limit", limits, limitChange);
-
-async function findLimit({ store }: Context, { name }: { name: string }): Promise<Limit> {
-  const limit = await store.select(limits, eq(limits.name, name)).get();
-  if (!limit) throw new Failure("not_found", `There is no limit "${name}".`);
-  return limit;
-}
+const { create, put, find, remove } = handlersFor({
+  noun: "limit",
+  table: limits,
+  describe: describeLimit,
+  upsert: upsertLimit,
+});
 
 export const listLimits = operation({
   name: "list_limits",
@@ -43,7 +37,7 @@ export const getLimit = operation({
   route: "GET /api/limits/:name",
   input: byName,
   output: limitView,
-  target: findLimit,
+  target: find,
   handler: async (_context, _input, limit) => describeLimit(limit),
 });
 
@@ -61,7 +55,7 @@ export const getLimitUsage = operation({
   route: "GET /api/limits/:name/usage",
   input: byName,
   output: z.object({ counters: z.array(counter) }),
-  target: findLimit,
+  target: find,
   async handler(context, _input, limit) {
     const readings = await askMeter(context, (meter) => meter.read(counterPrefix(limit)));
     const counters = readings.map(
@@ -103,12 +97,8 @@ export const deleteLimit = operation({
   route: "DELETE /api/limits/:name",
   input: byName,
   output: done,
-  target: findLimit,
-  async handler(context, { name }, limit) {
-    const event = { action: "limit.deleted", target: name, details: describeLimit(limit) };
-    await commit(context, { ...limitRemoval(context.store, name), event });
-    return DONE;
-  },
+  target: find,
+  handler: remove,
 });
 
 export const limitOperations = [listLimits, getLimit, getLimitUsage, createLimit, putLimit, deleteLimit];

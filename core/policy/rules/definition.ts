@@ -1,12 +1,10 @@
-import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { EFFECTS, rules } from "../../../schema/policy.ts";
-import type { Change } from "../../calls/commit.ts";
 import { newId } from "../../ids.ts";
 import type { Query } from "../../storage/database.ts";
 import type { Store } from "../../storage/store.ts";
 import type { Rule } from "../in-force.ts";
-import { callersExist, IN_FORCE_ON_RETURN, restrictionFields, roomFor, toolList } from "../scope-fields.ts";
+import { restrictionFields, toolList } from "../scope-fields.ts";
 import { problemWith } from "./condition.ts";
 
 const WEEK_IN_MINUTES = 7 * 24 * 60;
@@ -47,18 +45,9 @@ export function describeRule(rule: Rule): RuleDefinition {
   return { name, description, enabled, effect, tools, callers, when, priority, approval_minutes };
 }
 
-/** The change that makes a rule, or replaces the one of its name. */
-export function ruleChange(store: Store, definition: RuleDefinition): Change<Query[]> {
+export function upsertRule(store: Store, definition: RuleDefinition): Query {
   const { approval_minutes: approvalMinutes, ...fields } = definition;
   const set = { ...fields, approvalMinutes };
   const write = store.insert(rules, { id: newId(), ...set });
-  return {
-    guards: [roomFor(store, rules, definition.name), ...callersExist(store, definition)],
-    writes: [write.onConflictDoUpdate({ target: [rules.workspaceId, rules.name], set })],
-    ...IN_FORCE_ON_RETURN,
-  };
-}
-
-export function ruleRemoval(store: Store, name: string): Change<Query[]> {
-  return { writes: [store.delete(rules, eq(rules.name, name))], ...IN_FORCE_ON_RETURN };
+  return write.onConflictDoUpdate({ target: [rules.workspaceId, rules.name], set });
 }

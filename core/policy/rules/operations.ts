@@ -1,25 +1,19 @@
-import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { rules } from "../../../schema/policy.ts";
-import { commit } from "../../calls/commit.ts";
-import type { Context } from "../../calls/context.ts";
-import { DONE, done } from "../../calls/fields.ts";
+import { done } from "../../calls/fields.ts";
 import { operation } from "../../calls/operation.ts";
-import { Failure } from "../../failure.ts";
-import type { Rule } from "../in-force.ts";
-import { saving } from "../save.ts";
+import { handlersFor } from "../handlers.ts";
 import { byPrecedence } from "./decide.ts";
-import { describeRule, ruleChange, ruleDefinition, ruleRemoval } from "./definition.ts";
+import { describeRule, ruleDefinition, upsertRule } from "./definition.ts";
 
 const byName = z.object({ name: z.string() });
 const ruleView = ruleDefinition.required();
-const { create, put } = saving("rule", rules, ruleChange);
-
-async function findRule({ store }: Context, { name }: { name: string }): Promise<Rule> {
-  const rule = await store.select(rules, eq(rules.name, name)).get();
-  if (!rule) throw new Failure("not_found", `There is no rule "${name}".`);
-  return rule;
-}
+const { create, put, find, remove } = handlersFor({
+  noun: "rule",
+  table: rules,
+  describe: describeRule,
+  upsert: upsertRule,
+});
 
 export const listRules = operation({
   name: "list_rules",
@@ -40,7 +34,7 @@ export const getRule = operation({
   route: "GET /api/rules/:name",
   input: byName,
   output: ruleView,
-  target: findRule,
+  target: find,
   handler: async (_context, _input, rule) => describeRule(rule),
 });
 
@@ -75,12 +69,8 @@ export const deleteRule = operation({
   route: "DELETE /api/rules/:name",
   input: byName,
   output: done,
-  target: findRule,
-  async handler(context, { name }, rule) {
-    const event = { action: "rule.deleted", target: name, details: describeRule(rule) };
-    await commit(context, { ...ruleRemoval(context.store, name), event });
-    return DONE;
-  },
+  target: find,
+  handler: remove,
 });
 
 export const ruleOperations = [listRules, getRule, createRule, putRule, deleteRule];

@@ -8,17 +8,11 @@ import {
   putLimit,
 } from "../../../core/policy/limits/operations.ts";
 import { DIMENSIONS, WINDOWS } from "../../../schema/policy.ts";
-import type { View } from "../handlers.ts";
 import { Empty } from "../ui/feedback.tsx";
 import { Choice, Field, Select } from "../ui/fields.tsx";
-import { Form, Submit } from "../ui/form.tsx";
-import { AddLink } from "../ui/links.tsx";
-import { Card, Page } from "../ui/page.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-import { ask, type Output, type Section } from "../visit.ts";
-import { Delete, NameCell, Names, RestrictionFields, restrictionRoutes } from "./restriction.tsx";
-
-const PLACE = { label: "Limits", path: "/limits" };
+import { ask, type Output } from "../visit.ts";
+import { Names, restrictionSection } from "./restriction.tsx";
 
 function allowance({ max_calls, max_cost_usd, window }: LimitDefinition): string {
   const most = [
@@ -29,34 +23,11 @@ function allowance({ max_calls, max_cost_usd, window }: LimitDefinition): string
 }
 
 const COLUMNS: Column<LimitDefinition>[] = [
-  { label: "Limit", cell: (limit) => <NameCell base={PLACE.path} restriction={limit} /> },
   { label: "Allows", cell: allowance },
   { label: "For each", cell: ({ per }) => per.join(" and ") || <span class="muted">Shared by all</span> },
   { label: "Tools", cell: ({ tools }) => <Names names={tools} otherwise="All" /> },
   { label: "Callers", cell: ({ callers }) => <Names names={callers} otherwise="Everyone" /> },
 ];
-
-const list: View = async (visit) => {
-  const { limits } = await ask(visit, listLimits);
-  const add = <AddLink href="/limits/_new" label="Add limit" />;
-  return (
-    <Page
-      title="Limits"
-      lead="Rate limits and budgets. A call must fit all that cover it."
-      actions={limits.length > 0 && add}
-    >
-      <Table
-        rows={limits}
-        columns={COLUMNS}
-        empty={
-          <Empty icon="gauge" title="No limits yet" action={add}>
-            Cap how often a key may call, or what an agent may spend in a day.
-          </Empty>
-        }
-      />
-    </Page>
-  );
-};
 
 function Usage({ limit, counters }: { limit: LimitDefinition } & Output<typeof getLimitUsage>) {
   return (
@@ -111,39 +82,21 @@ function Amounts({ limit }: { limit?: LimitDefinition }) {
   );
 }
 
-const form: View = async (visit) => {
-  const name = visit.req.param("name");
-  const [limit, usage] = name
-    ? await Promise.all([ask(visit, getLimit, { name }), ask(visit, getLimitUsage, { name })])
-    : [];
-  const remove = name && (
-    <Delete base={PLACE.path} name={name}>
-      What has been used of it is forgotten.
-    </Delete>
-  );
-  return (
-    <Page title={name ?? "Add a limit"} parent={PLACE} actions={remove} narrow>
-      {limit && usage && <Usage limit={limit} {...usage} />}
-      <Card>
-        <Form action={`/limits/${limit?.name ?? "_new"}`}>
-          <RestrictionFields saved={limit} toolsHint="Empty means all.">
-            <Amounts limit={limit} />
-          </RestrictionFields>
-          <Submit label="Save limit" cancel={PLACE.path} />
-        </Form>
-      </Card>
-    </Page>
-  );
-};
-
-export const limits: Section = {
-  ...PLACE,
+export const limits = restrictionSection({
+  label: "Limits",
+  path: "/limits",
   icon: "gauge",
-  group: "Policy",
-  needs: listLimits,
-  routes: restrictionRoutes(
-    PLACE.path,
-    { list, form },
-    { create: createLimit, put: putLimit, remove: deleteLimit },
+  noun: "limit",
+  texts: {
+    lead: "Rate limits and budgets. A call must fit all that cover it.",
+    invitation: "Cap how often a key may call, or what an agent may spend in a day.",
+    toolsHint: "Empty means all.",
+    deletion: "What has been used of it is forgotten.",
+  },
+  operations: { list: listLimits, get: getLimit, create: createLimit, put: putLimit, remove: deleteLimit },
+  columns: COLUMNS,
+  fields: (limit) => <Amounts limit={limit} />,
+  aboveForm: async (visit, limit) => (
+    <Usage limit={limit} {...(await ask(visit, getLimitUsage, { name: limit.name }))} />
   ),
-};
+});

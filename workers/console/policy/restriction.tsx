@@ -3,10 +3,13 @@ import { Hono } from "hono";
 import type { Child } from "hono/jsx";
 import type { Operation } from "../../../core/calls/operation.ts";
 import { goTo, inputOf, show, submit, submitTo, type View } from "../handlers.ts";
-import { Badge } from "../ui/feedback.tsx";
+import { Badge, Empty } from "../ui/feedback.tsx";
 import { Checkbox, Field, TextArea } from "../ui/fields.tsx";
-import { Confirm } from "../ui/form.tsx";
-import { ask, type Console, path } from "../visit.ts";
+import { Confirm, Form, Submit } from "../ui/form.tsx";
+import { AddLink } from "../ui/links.tsx";
+import { Card, Page } from "../ui/page.tsx";
+import { type Column, Table } from "../ui/table.tsx";
+import { ask, type Console, path, type Section, type Visit } from "../visit.ts";
 
 interface Restriction {
   name: string;
@@ -16,7 +19,18 @@ interface Restriction {
   callers: string[];
 }
 
-export function NameCell({ base, restriction }: { base: string; restriction: Restriction }) {
+/** What sets the pages of one kind apart. */
+interface Kind<Saved extends Restriction> extends Pick<Section, "label" | "path" | "icon"> {
+  noun: string;
+  texts: Record<"lead" | "invitation" | "toolsHint" | "deletion", string>;
+  operations: Record<"list" | "get" | "create" | "put" | "remove", Operation>;
+  /** Those after the name. */
+  columns: Column<Saved>[];
+  fields(saved: Saved | undefined): Child;
+  aboveForm?(visit: Visit, saved: Saved): Promise<Child>;
+}
+
+function NameCell({ base, restriction }: { base: string; restriction: Restriction }) {
   const { name, enabled, description } = restriction;
   return (
     <>
@@ -33,16 +47,8 @@ export function Names({ names, otherwise }: { names: string[]; otherwise: string
   return names.length > 0 ? <code>{names.join(", ")}</code> : <span class="muted">{otherwise}</span>;
 }
 
-export function Delete({ base, name, children }: { base: string; name: string; children: Child }) {
-  return (
-    <Confirm action={base + path`/${name}/delete`} label="Delete" question={`Delete ${name}?`}>
-      {children}
-    </Confirm>
-  );
-}
-
 /** The fields that rules and limits share, around those of their own. */
-export function RestrictionFields(props: { saved?: Restriction; toolsHint: string; children: Child }) {
+function RestrictionFields(props: { saved?: Restriction; toolsHint: string; children: Child }) {
   const { saved, toolsHint, children } = props;
   return (
     <>
@@ -79,18 +85,65 @@ function linesOf(form: FormData, name: string): string[] {
   return lines.map((line) => line.trim()).filter(Boolean);
 }
 
-export function restrictionRoutes(
-  base: string,
-  { list, form }: Record<"list" | "form", View>,
-  { create, put, remove }: Record<"create" | "put" | "remove", Operation>,
-): Hono<Console> {
+function listOf<Saved extends Restriction>(kind: Kind<Saved>): View {
+  const { label, path: base, icon, noun, texts, operations, columns } = kind;
+  return async (visit) => {
+    const { [`${noun}s`]: rows = [] } = (await ask(visit, operations.list)) as Record<string, Saved[]>;
+    const add = <AddLink href={`${base}/_new`} label={`Add ${noun}`} />;
+    return (
+      <Page title={label} lead={texts.lead} actions={rows.length > 0 && add}>
+        <Table
+          rows={rows}
+          columns={[{ label: "Name", cell: (row) => <NameCell base={base} restriction={row} /> }, ...columns]}
+          empty={
+            <Empty icon={icon} title={`No ${noun}s yet`} action={add}>
+              {texts.invitation}
+            </Empty>
+          }
+        />
+      </Page>
+    );
+  };
+}
+
+function formOf<Saved extends Restriction>(kind: Kind<Saved>): View {
+  const { path: base, noun, texts, operations } = kind;
+  return async (visit) => {
+    const name = visit.req.param("name");
+    const saved = name ? ((await ask(visit, operations.get, { name })) as Saved) : undefined;
+    const here = base + path`/${name ?? "_new"}`;
+    const remove = name && (
+      <Confirm action={`${here}/delete`} label="Delete" question={`Delete ${name}?`}>
+        {texts.deletion}
+      </Confirm>
+    );
+    return (
+      <Page title={name ?? `Add a ${noun}`} parent={kind} actions={remove} narrow>
+        {saved && (await kind.aboveForm?.(visit, saved))}
+        <Card>
+          <Form action={here}>
+            <RestrictionFields saved={saved} toolsHint={texts.toolsHint}>
+              {kind.fields(saved)}
+            </RestrictionFields>
+            <Submit label={`Save ${noun}`} cancel={base} />
+          </Form>
+        </Card>
+      </Page>
+    );
+  };
+}
+
+export function restrictionSection<Saved extends Restriction>(kind: Kind<Saved>): Section {
+  const { label, path: base, icon, operations } = kind;
+  const { create, put, remove } = operations;
+  const [list, form] = [listOf(kind), formOf(kind)];
   const save = (operation: Operation) =>
     submit(form, async (visit, posted) => {
       const lists = { tools: linesOf(posted, "tools"), callers: linesOf(posted, "callers") };
       await ask(visit, operation, { ...inputOf(visit, operation, posted), ...lists });
       return goTo(visit, base, "Saved, and in force.");
     });
-  return new Hono<Console>()
+  const routes = new Hono<Console>()
     .get("/", show(list))
     .get("/_new", show(form))
     .post("/_new", save(create))
@@ -100,4 +153,5 @@ export function restrictionRoutes(
       "/:name/delete",
       submitTo(remove, list, (_, { req }) => [base, `Deleted ${req.param("name")}.`]),
     );
+  return { label, path: base, icon, group: "Policy", needs: operations.list, routes };
 }

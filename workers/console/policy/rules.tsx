@@ -6,17 +6,10 @@ import {
   listRules,
   putRule,
 } from "../../../core/policy/rules/operations.ts";
-import type { View } from "../handlers.ts";
-import { Badge, Empty, type Tone } from "../ui/feedback.tsx";
+import { Badge, type Tone } from "../ui/feedback.tsx";
 import { Field, Select, TextArea } from "../ui/fields.tsx";
-import { Form, Submit } from "../ui/form.tsx";
-import { AddLink } from "../ui/links.tsx";
-import { Card, Page } from "../ui/page.tsx";
-import { type Column, Table } from "../ui/table.tsx";
-import { ask, type Section } from "../visit.ts";
-import { Delete, NameCell, Names, RestrictionFields, restrictionRoutes } from "./restriction.tsx";
-
-const PLACE = { label: "Rules", path: "/rules" };
+import type { Column } from "../ui/table.tsx";
+import { Names, restrictionSection } from "./restriction.tsx";
 
 const EFFECTS: Record<RuleDefinition["effect"], { label: string; tone: Tone }> = {
   deny: { label: "Deny", tone: "bad" },
@@ -25,7 +18,6 @@ const EFFECTS: Record<RuleDefinition["effect"], { label: string; tone: Tone }> =
 };
 
 const COLUMNS: Column<RuleDefinition>[] = [
-  { label: "Rule", cell: (rule) => <NameCell base={PLACE.path} restriction={rule} /> },
   {
     label: "Effect",
     cell: ({ effect }) => <Badge tone={EFFECTS[effect].tone}>{EFFECTS[effect].label}</Badge>,
@@ -36,85 +28,53 @@ const COLUMNS: Column<RuleDefinition>[] = [
   { label: "Priority", kind: "number", cell: ({ priority }) => priority },
 ];
 
-const list: View = async (visit) => {
-  const { rules } = await ask(visit, listRules);
-  const add = <AddLink href="/rules/_new" label="Add rule" />;
+function Decision({ rule }: { rule?: RuleDefinition }) {
   return (
-    <Page
-      title="Rules"
-      lead="The first rule that fits a call decides it. A call that none fits goes by its grants alone."
-      actions={rules.length > 0 && add}
-    >
-      <Table
-        rows={rules}
-        columns={COLUMNS}
-        empty={
-          <Empty icon="shield" title="No rules yet" action={add}>
-            Deny calls by their arguments, or make a risky tool wait for an admin.
-          </Empty>
-        }
+    <>
+      <TextArea
+        name="when"
+        label="Condition"
+        value={rule?.when}
+        spellcheck={false}
+        placeholder='!args.repo.startsWith("acme/")'
+        hint="In CEL, on args, tool and caller. Empty means always. If it cannot be evaluated, the call is denied."
       />
-    </Page>
+      <Select
+        name="effect"
+        label="Effect"
+        value={rule?.effect}
+        options={Object.entries(EFFECTS).map(([effect, { label }]) => [effect, label])}
+      />
+      <Field
+        name="approval_minutes"
+        label="Minutes for an approval"
+        type="number"
+        value={rule?.approval_minutes ?? 60}
+        hint="When it asks: how long an admin has to answer, and then the caller to make the call."
+      />
+      <Field
+        name="priority"
+        label="Priority"
+        type="number"
+        value={rule?.priority ?? 100}
+        hint="Lower numbers are tried first. Among equals, the stricter effect is."
+      />
+    </>
   );
-};
+}
 
-const form: View = async (visit) => {
-  const name = visit.req.param("name");
-  const rule = name ? await ask(visit, getRule, { name }) : undefined;
-  const remove = name && (
-    <Delete base={PLACE.path} name={name}>
-      The calls that it decides will go by the other rules.
-    </Delete>
-  );
-  return (
-    <Page title={name ?? "Add a rule"} parent={PLACE} actions={remove} narrow>
-      <Card>
-        <Form action={`/rules/${rule?.name ?? "_new"}`}>
-          <RestrictionFields saved={rule} toolsHint="* is every server but patchbay.">
-            <TextArea
-              name="when"
-              label="Condition"
-              value={rule?.when}
-              spellcheck={false}
-              placeholder='!args.repo.startsWith("acme/")'
-              hint="In CEL, on args, tool and caller. Empty means always. If it cannot be evaluated, the call is denied."
-            />
-            <Select
-              name="effect"
-              label="Effect"
-              value={rule?.effect}
-              options={Object.entries(EFFECTS).map(([effect, { label }]) => [effect, label])}
-            />
-            <Field
-              name="approval_minutes"
-              label="Minutes for an approval"
-              type="number"
-              value={rule?.approval_minutes ?? 60}
-              hint="When it asks: how long an admin has to answer, and then the caller to make the call."
-            />
-            <Field
-              name="priority"
-              label="Priority"
-              type="number"
-              value={rule?.priority ?? 100}
-              hint="Lower numbers are tried first. Among equals, the stricter effect is."
-            />
-          </RestrictionFields>
-          <Submit label="Save rule" cancel={PLACE.path} />
-        </Form>
-      </Card>
-    </Page>
-  );
-};
-
-export const rules: Section = {
-  ...PLACE,
+export const rules = restrictionSection({
+  label: "Rules",
+  path: "/rules",
   icon: "shield",
-  group: "Policy",
-  needs: listRules,
-  routes: restrictionRoutes(
-    PLACE.path,
-    { list, form },
-    { create: createRule, put: putRule, remove: deleteRule },
-  ),
-};
+  noun: "rule",
+  texts: {
+    lead: "The first rule that fits a call decides it. A call that none fits goes by its grants alone.",
+    invitation: "Deny calls by their arguments, or make a risky tool wait for an admin.",
+    toolsHint: "* is every server but patchbay.",
+    deletion: "The calls that it decides will go by the other rules.",
+  },
+  operations: { list: listRules, get: getRule, create: createRule, put: putRule, remove: deleteRule },
+  columns: COLUMNS,
+  fields: (rule) => <Decision rule={rule} />,
+});
