@@ -147,8 +147,14 @@ test("one sender cannot flood the inbox with notifications", async () => {
   const team = await newWorkspace();
   const member = await newUser(team);
   const send = (actor) => actor.post("/api/notifications", { notification_type: "info", title: "Hi" });
+  await query(
+    `with recursive n(i) as (select 1 union all select i + 1 from n where i < 199)
+    insert into notifications (id, workspace_id, requester_id, requester_name, created_at, type, priority, title)
+    select id || i, workspace_id, id, email, unixepoch() * 1000, 'info', 'low', 'Hi' from n, users where id = ?`,
+    member.id,
+  );
 
-  const replies = await Promise.all(Array.from({ length: 203 }, () => send(member)));
+  const replies = await Promise.all([1, 2, 3, 4].map(() => send(member)));
 
   expect(replies.filter(({ status }) => status === 429)).toHaveLength(3);
   expect((await send(team)).status).toBe(201);
