@@ -82,6 +82,8 @@ export const listings = sqliteTable(
     /** Moves whenever the listing's entries or the server's tool settings change. */
     revision: integer("revision").notNull().default(0),
     digest: text("digest"),
+    /** That of the OpenAPI document that the entries come from. */
+    etag: text("etag"),
     bytes: integer("bytes").notNull().default(0),
     transport: text("transport", { enum: TRANSPORTS }),
     protocolVersion: text("protocol_version"),

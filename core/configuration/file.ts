@@ -73,8 +73,10 @@ export function readFile(text: string): ConfigurationFile {
   const options = { lineCounter: lines, merge: true, prettyErrors: false, logLevel: "error" } as const;
   const document = parseDocument(text.replace(/\r\n?/g, "\n"), options);
   const [mistake] = document.errors;
-  if (mistake)
-    throw new Failure("invalid_input", `Line ${lines.linePos(mistake.pos[0]).line}: ${mistake.message}`);
+  if (mistake) {
+    const { line } = lines.linePos(mistake.pos[0]);
+    throw new Failure("invalid_input", `Line ${line}: This is not valid YAML. ${mistake.message}`);
+  }
 
   const refuse = (problems: Problem[]): Failure => {
     const told = problems

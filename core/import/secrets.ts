@@ -1,3 +1,4 @@
+import { unescape as decodePercents } from "node:querystring";
 import { Failure } from "../failure.ts";
 import { headerNameProblem } from "../upstream/headers.ts";
 import type { Credential } from "../vault/attach.ts";
@@ -41,11 +42,9 @@ function addressOf(written: string): URL {
 /** Moves `user:password@` out of an address, into the header that it stands for. */
 function takeLogin(url: URL): Header[] {
   if (!url.username && !url.password) return [];
-  const login = new URLSearchParams(
-    `=${`${url.username}:${url.password}`.replace(/[+&]/g, encodeURIComponent)}`,
-  );
+  const login = decodePercents(`${url.username}:${url.password}`);
   Object.assign(url, { username: "", password: "" });
-  return [["Authorization", `Basic ${Buffer.from(login.get("") ?? "").toString("base64")}`]];
+  return [["Authorization", `Basic ${Buffer.from(login).toString("base64")}`]];
 }
 
 function takeQuerySecret(url: URL): FoundCredential | undefined {

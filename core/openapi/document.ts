@@ -10,8 +10,16 @@ import { anonymous, type Upstream, upstreamFailure } from "../upstream/upstream.
 import { NO_LINK, ownHeaders } from "./send.ts";
 import { isAddress } from "./source.ts";
 
-/** JSON is parsed as it arrives, so that its text is never in memory whole. YAML's has to be. */
-const MAX_MEGABYTES = { JSON: 20, YAML: 10 };
+/** JSON is parsed as it arrives. Parsing YAML takes about 15 times its size, of the isolate's 128 MB. */
+const MAX_MEGABYTES = { JSON: 16, YAML: 4 };
+
+const NOT_MODIFIED = 304;
+
+export interface Wanted {
+  /** The document's address or its text. */
+  source: string;
+  etag?: string | null | undefined;
+}
 
 interface Reader {
   format: keyof typeof MAX_MEGABYTES;
@@ -56,7 +64,7 @@ async function parse(upstream: Upstream, body: Response["body"]): Promise<unknow
       throw upstreamFailure(
         upstream,
         "too_large",
-        `has an OpenAPI document of over ${limit} MB of ${reader.format}.`,
+        `has too large an OpenAPI document. The limits are ${MAX_MEGABYTES.JSON} MB of JSON and ${MAX_MEGABYTES.YAML} MB of YAML.`,
       );
     reader.write(text);
   }
@@ -64,20 +72,24 @@ async function parse(upstream: Upstream, body: Response["body"]): Promise<unknow
 }
 
 /** The credential goes along only if the API itself serves its document. */
-async function download(upstream: Upstream, source: string, signal: AbortSignal): Promise<Response> {
+async function download(
+  upstream: Upstream,
+  { source, etag }: Wanted,
+  signal: AbortSignal,
+): Promise<Response> {
   const address = new URL(source);
   const api = new URL(upstream.url);
   const host = address.origin === api.origin ? upstream : anonymous({ name: upstream.name, url: source });
   if (host === upstream) for (const [name, value] of api.searchParams) address.searchParams.set(name, value);
-  const request = { method: "GET", headers: ownHeaders(host), signal };
-  const response = await outbound(address.href, request).catch(() => {
+  const headers = { ...ownHeaders(host), ...(etag && { "if-none-match": etag }) };
+  const response = await outbound(address.href, { method: "GET", headers, signal }).catch(() => {
     throw upstreamFailure(
       upstream,
       "upstream_unreachable",
       "has an OpenAPI document that cannot be reached.",
     );
   });
-  if (response.ok) return response;
+  if (response.ok || (etag && response.status === NOT_MODIFIED)) return response;
   await response.body?.cancel();
   // Attaching a credential would not help with another origin's refusal.
   const explained = (host === upstream || response.status < 400) && turnedAway(host, NO_LINK, response, "");
@@ -85,15 +97,19 @@ async function download(upstream: Upstream, source: string, signal: AbortSignal)
   throw explained || upstreamFailure(upstream, "upstream_rejected", predicate);
 }
 
-/** Reads a server's OpenAPI document. `source` is its address or its text. */
+/** Reads a server's OpenAPI document. Undefined if it still has the ETag that is given. */
 export async function readDocument(
   upstream: Upstream,
-  source: string,
+  wanted: Wanted,
   signal: AbortSignal,
-): Promise<JsonObject> {
+): Promise<{ document: JsonObject; etag: string | null } | undefined> {
   const invalid = (problem: string): Failure =>
     upstreamFailure(upstream, "upstream_invalid", `has an OpenAPI document that ${problem}.`);
-  const { body } = isAddress(source) ? await download(upstream, source, signal) : new Response(source);
+  const { source } = wanted;
+  const { status, headers, body } = isAddress(source)
+    ? await download(upstream, wanted, signal)
+    : new Response(source);
+  if (status === NOT_MODIFIED) return undefined;
   const parsed = await parse(upstream, body).catch((error: Error) => {
     if (error instanceof Failure) throw error;
     const [cause = ""] = error.message.split("\n");
@@ -104,5 +120,5 @@ export async function readDocument(
   if (!/^3(\.\d+){0,2}$/.test(String(document.openapi)))
     throw invalid('lacks "openapi": "3.x". Give the JSON or YAML itself, not a page that shows it');
   if (!isObject(document.paths)) throw invalid('has no "paths"');
-  return document;
+  return { document, etag: headers.get("etag") };
 }

@@ -20,6 +20,9 @@ export interface ApiRequest {
 /** Servers and proxies resolve `..` even where its slashes are escaped, and some drop what follows a semicolon. */
 const DOT_SEGMENT = /(^|\/|%2F|%5C)\.\.?($|\/|%2F|%5C|%3B)/;
 
+/** Several frameworks take this query parameter for the request's method. */
+const METHOD_OVERRIDE = "_method";
+
 const isGiven = (value: unknown): boolean => value !== undefined && value !== null;
 
 /** The API checks the values. A misspelt name it would never hear of, so that is checked here. */
@@ -51,7 +54,11 @@ function queryOf(base: URL, { parameters }: Endpoint, given: Map<string, unknown
   const pairs = declared
     .filter(({ name, argument }) => !fixed.includes(name) && isGiven(given.get(argument)))
     .flatMap((parameter) => {
-      const others = [...fixed, ...declared.filter((one) => one !== parameter).map(({ name }) => name)];
+      const others = [
+        METHOD_OVERRIDE,
+        ...fixed,
+        ...declared.filter((one) => one !== parameter).map(({ name }) => name),
+      ];
       const written = inQuery(parameter, given.get(parameter.argument));
       const usurped = others.find((name) => written.some((pair) => pair.startsWith(`${forUrl(name)}=`)));
       if (usurped) throw invalidField(parameter.argument, `It cannot set "${usurped}", another parameter`);

@@ -5,9 +5,17 @@ const MAX_HOPS = 16;
 /** References can multiply a few lines into millions of schemas. */
 const MAX_SCHEMAS = 2000;
 const PLAIN = new Set([
-  ...["type", "description", "enum", "const", "default", "format", "pattern", "deprecated", "multipleOf"],
-  ...["minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems", "uniqueItems"],
+  "type",
+  "description",
+  "enum",
+  "const",
+  "default",
+  "format",
+  "pattern",
+  "deprecated",
+  "uniqueItems",
 ]);
+const NUMBERS = ["minimum", "maximum", "multipleOf", "minLength", "maxLength", "minItems", "maxItems"];
 const LISTS = new Set(["allOf", "anyOf", "oneOf", "prefixItems"]);
 const SINGLES = new Set(["items", "additionalProperties"]);
 const BOUNDS = { exclusiveMinimum: "minimum", exclusiveMaximum: "maximum" };
@@ -31,8 +39,13 @@ function plainKeywords(source: JsonObject): JsonObject {
     Object.entries(source).filter(([key, value]) => PLAIN.has(key) && isFlat(value)),
   );
   if (source.nullable === true && typeof schema.type === "string") schema.type = [schema.type, "null"];
+  // Documents do quote their numbers, and clients refuse a schema that does.
+  for (const key of NUMBERS) {
+    const number = Number.parseFloat(isFlat(source[key]) ? String(source[key]) : "");
+    if (Number.isFinite(number)) schema[key] = number;
+  }
   for (const [exclusive, inclusive] of Object.entries(BOUNDS)) {
-    const bound = source[exclusive] === true ? source[inclusive] : source[exclusive];
+    const bound = source[exclusive] === true ? schema[inclusive] : source[exclusive];
     if (typeof bound === "number") schema[exclusive] = bound;
   }
   return schema;

@@ -5,7 +5,7 @@ import { httpUrl } from "../calls/fields.ts";
 const MAX_TEXT_LENGTH = 256 * 1024;
 
 /** A document has several lines, or is a JSON object. */
-export const isAddress = (source: string): boolean => !/^\{|\n/.test(source);
+export const isAddress = (source: string): boolean => !/^\{|[\r\n]/.test(source);
 
 export const documentSource = z
   .string()

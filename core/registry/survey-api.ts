@@ -1,4 +1,4 @@
-import { readDocument } from "../openapi/document.ts";
+import { readDocument, type Wanted } from "../openapi/document.ts";
 import { knock, NO_LINK } from "../openapi/send.ts";
 import { toolsIn } from "../openapi/tools.ts";
 import { masked } from "../upstream/mask.ts";
@@ -13,17 +13,22 @@ export function probeApi(upstream: Upstream, withinMs = PROBE_MS): Promise<void>
   return within(upstream, withinMs, ({ signal }) => knock(upstream, signal));
 }
 
-/** Reads a REST API's operations from its OpenAPI document, as the tools of an MCP server are read from it. */
-export async function surveyApi(upstream: Upstream, source: string, greetWithinMs: number): Promise<Survey> {
+/** Reads a REST API's operations from its OpenAPI document. Undefined if that is known not to have changed. */
+export async function surveyApi(
+  upstream: Upstream,
+  wanted: Wanted,
+  greetWithinMs: number,
+): Promise<Survey | undefined> {
   await probeApi(upstream, greetWithinMs);
-  const document = await within(upstream, DOCUMENT_MS, ({ signal }) =>
-    readDocument(upstream, source, signal),
-  );
+  const read = await within(upstream, DOCUMENT_MS, ({ signal }) => readDocument(upstream, wanted, signal));
+  if (!read) return undefined;
+  const { document, etag } = read;
   const survey: Survey = {
     link: { ...NO_LINK, version: String(document.openapi) },
     transport: "openapi",
     capabilities: { tools: {} },
     instructions: null,
+    etag,
     entries: [],
     bytes: 0,
     warnings: [],

@@ -30,6 +30,7 @@ const LISTS = [
 
 export interface Survey extends Omit<Greeting, "transport"> {
   transport: Greeting["transport"] | "openapi";
+  etag?: string | null;
   entries: Entry[];
   bytes: number;
   warnings: string[];

@@ -130,6 +130,8 @@ export interface SyncOptions {
   greetWithinMs?: number;
   /** Believe a server that used to have tools and now lists none. */
   acceptEmpty?: boolean;
+  /** Believe an OpenAPI document's host that it has not changed since the last good sync. */
+  trustEtag?: boolean;
 }
 
 /** Reads what a server offers and stores what changed. A failure is recorded, and leaves the last good listing. */
@@ -141,20 +143,24 @@ export async function syncServer(
   if (awaitsPerson(server)) return checkHealth(platform, server);
   const { greetWithinMs = PATIENT_MS } = options;
   const { openapi } = server.registration;
-  let survey: Survey;
+  const etag = options.trustEtag && !server.listing?.syncError ? server.listing?.etag : null;
+  let survey: Survey | undefined;
   try {
     survey = await consult(platform, server, (upstream) =>
-      openapi ? surveyApi(upstream, openapi, greetWithinMs) : surveyServer(upstream, greetWithinMs),
+      openapi
+        ? surveyApi(upstream, { source: openapi, etag }, greetWithinMs)
+        : surveyServer(upstream, greetWithinMs),
     );
   } catch (error) {
     const health = healthAfter(error);
     return save(platform, server, { ...health, syncError: health.healthReason });
   }
 
+  const synced = { ...UP, syncError: null, syncedAt: Date.now() };
+  if (!survey) return save(platform, server, synced);
   const { link, entries, ...found } = survey;
   const facts = { ...found, protocolVersion: link.version, sessions: link.sessionId !== null };
   const fingerprint = digest(JSON.stringify([facts, entries.map((entry) => JSON.stringify(entry)).sort()]));
-  const synced = { ...UP, syncError: null, syncedAt: Date.now() };
   if (fingerprint === server.listing?.digest) return save(platform, server, synced);
 
   const database = everyWorkspace(platform);
@@ -193,7 +199,7 @@ export async function syncServers(platform: Platform, due: Server[]): Promise<vo
   const queue = due.toSorted((a, b) => (a.listing?.checkedAt ?? 0) - (b.listing?.checkedAt ?? 0));
   const sync = async (server: Server): Promise<void> => {
     if (Date.now() > deadline) return;
-    await syncServer(platform, server).catch((error) =>
+    await syncServer(platform, server, { trustEtag: true }).catch((error) =>
       log(
         "warn",
         "sync.not_saved",

@@ -609,6 +609,7 @@ CREATE TABLE `listings` (
 	`sync_error` text,
 	`revision` integer DEFAULT 0 NOT NULL,
 	`digest` text,
+	`etag` text,
 	`bytes` integer DEFAULT 0 NOT NULL,
 	`transport` text,
 	`protocol_version` text,

@@ -48,7 +48,7 @@ limits:
   return { team, upstream, email, file };
 }
 
-describe.concurrent("applying a file", () => {
+describe("applying a file", () => {
   test("makes what it lists, after a dry run that makes nothing", async () => {
     const { team, upstream, email, file } = await setting();
     const empty = await exported(team);
@@ -133,7 +133,7 @@ describe.concurrent("applying a file", () => {
     ["timeout_ms: 9000", "timeout: 9000", /^Line 6: servers\[0\].timeout: There is no such field/],
     ["timeout_ms: 9000", "timeout_ms: soon", /^Line 6: .*expected number/],
     ["timeout_ms: 9000", "name: twice", /^Line 6: .*unique/],
-    ["    timeout_ms: 9000", "\ttimeout_ms: 9000", /^Line 6: Tabs/],
+    ["    timeout_ms: 9000", "\ttimeout_ms: 9000", /^Line 6: .*Tabs/],
     ["timeout_ms: 9000", "credential: absent", /^Line 6: .*"absent"/],
     ["type: bearer", `type: bearer, fields: { token: ${SECRET} }`, /^Line 2: .*names only/],
     ["docs@+docs__echo", "dcos", /^Line 12: groups\[0\].grants\[0\]: "dcos"/],

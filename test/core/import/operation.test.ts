@@ -16,7 +16,7 @@ async function importOne(entryAt: (url: string) => object) {
   return { team, upstream, outcome, echo, last: () => upstream.requests.at(-1) };
 }
 
-describe.concurrent("importing a client's file", () => {
+describe("importing a client's file", () => {
   test("a VS Code file with comments gives its remote servers, and says why the others are skipped", async () => {
     const [team, { url }] = await Promise.all([newWorkspace(), startUpstream()]);
     const file = `\ufeff{

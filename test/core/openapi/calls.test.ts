@@ -5,7 +5,7 @@ import { serve } from "../../support/http/serve.ts";
 import { auditedCalls } from "../../support/setup.ts";
 import { newShop, SECRET } from "./shop.ts";
 
-describe.concurrent("a call to a REST API", () => {
+describe("a call to a REST API", () => {
   test("keeps arguments as data in the path, the query and headers", async () => {
     const { team, call, calls } = await newShop();
     const args = { q: "a&b=c#d é", tag: ["x", "y"], ids_: [1, "2,3"], where: { size: { min: 2 } } };
@@ -30,6 +30,7 @@ describe.concurrent("a call to a REST API", () => {
       ...["..", "", "a/../b", [".."], null].map((shelf) => ["shelf", shelf]),
       ["header_shelf", "a\r\nX-Other: b"],
       ["extra", { q: "not what a rule saw" }],
+      ["extra", { _method: "DELETE" }],
       ["Authorization", "Bearer mine"],
       ["qq", "misspelt"],
     ] as [string, unknown][]) {

@@ -42,7 +42,7 @@ components:
       properties:
         id: { type: integer, readOnly: true }
         name: { type: string, nullable: true, example: Tea }
-        price: { type: number, minimum: 0, exclusiveMinimum: true }
+        price: { type: number, minimum: "0", exclusiveMinimum: true }
         parts: { type: array, items: { $ref: "#/components/schemas/Item" } }
 `;
 

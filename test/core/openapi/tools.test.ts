@@ -16,7 +16,7 @@ const withBody = (schemas: object) =>
     components: { schemas },
   });
 
-describe.concurrent("a REST API's document", () => {
+describe("a REST API's document", () => {
   test("gives a tool for each operation, with GETs in the read group", async () => {
     const { team, registered, calls } = await newShop();
     const reader = rpcClient(await newKey(team, { grants: ["shop@read"] }));
@@ -71,6 +71,7 @@ describe.concurrent("a REST API's document", () => {
       ['{"openapi": "3.0.0", "paths": {', "cannot be read"],
       ["a:\n  - b\n c: d", "(3:"],
       ['{"swagger": "2.0"}', "Swagger 2.0"],
+      [`a: ${"x".repeat(4 * 1024 * 1024)}`, "4 MB of YAML"],
       ["<html>Docs</html>", "not a page"],
     ])
       expect(await sync(document)).toMatchObject({

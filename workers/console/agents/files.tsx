@@ -7,13 +7,13 @@ import {
 } from "../../../core/files/operations.ts";
 import { LONGEST_EXCERPT } from "../../../core/folders/excerpt.ts";
 import { goTo, inputOf, show, submit, type View } from "../handlers.ts";
-import { chosenFile } from "../skills/upload-form.tsx";
 import { Empty } from "../ui/feedback.tsx";
 import { Field, TextArea } from "../ui/fields.tsx";
 import { When } from "../ui/figures.tsx";
 import { Confirm, Form, Submit } from "../ui/form.tsx";
 import { Card } from "../ui/page.tsx";
 import { type Column, Table } from "../ui/table.tsx";
+import { chosenFile } from "../ui/text-file.tsx";
 import { ask, type Console, type Output, type Visit, withQuery } from "../visit.ts";
 import { AgentPage, backTo, homeOf, visitedAgent } from "./frame.tsx";
 

@@ -1,14 +1,9 @@
 import { textOf } from "../../../core/folders/folder.ts";
 import { Field, TextArea } from "../ui/fields.tsx";
 import { Form, Submit } from "../ui/form.tsx";
+import { chosenFile } from "../ui/text-file.tsx";
 
 const EXAMPLE = "---\nname: release-notes\ndescription: Write release notes from merged changes.\n---\n";
-
-/** The file that a form's field `file` carries, if one was chosen. */
-export function chosenFile(form: FormData): File | undefined {
-  const file = form.get("file");
-  return file instanceof File && file.name ? file : undefined;
-}
 
 export async function skillIn(form: FormData): Promise<object> {
   const file = chosenFile(form);

@@ -1,6 +1,5 @@
 import { invalidField } from "../../../core/failure.ts";
 import { decodeFile } from "../../../core/text-file.ts";
-import { chosenFile } from "../skills/upload-form.tsx";
 import { Field, TextArea } from "./fields.tsx";
 
 /** The two ways to hand in a text: as a file, or pasted. */
@@ -11,6 +10,12 @@ export function TextFileFields({ hint, example }: { hint: string; example: strin
       <TextArea name="content" label="Or its text" class="mono" rows={10} placeholder={example} />
     </>
   );
+}
+
+/** The file that a form's field `file` carries, if one was chosen. */
+export function chosenFile(form: FormData): File | undefined {
+  const file = form.get("file");
+  return file instanceof File && file.name ? file : undefined;
 }
 
 export async function textIn(form: FormData): Promise<string> {
