@@ -7,7 +7,7 @@ import { MODERN } from "../protocol/revisions.ts";
 import type { Server } from "../registry/servers.ts";
 import { upstreamOf } from "../registry/upstreams.ts";
 import { MODERN_LINK } from "../upstream/handshake.ts";
-import type { Link } from "../upstream/upstream.ts";
+import { type Link, untilAborted } from "../upstream/upstream.ts";
 
 /** Asking the session's object again now and then tells it that the session is still in use. */
 const links = new QuickLRU<string, Link>({ maxSize: 5000, maxAge: 60 * 60_000 });
@@ -53,8 +53,5 @@ export async function linkTo(
     return link;
   });
   // Other calls may be waiting for the same handshake, so one that gives up leaves it running.
-  return new Promise((resolve, reject) => {
-    signal?.addEventListener("abort", () => reject(signal.reason));
-    opening.then(resolve, reject);
-  });
+  return untilAborted(signal, opening);
 }

@@ -6,7 +6,7 @@ import { META, MODERN } from "../protocol/revisions.ts";
 import type { Server } from "../registry/servers.ts";
 import { type Answer, request as ask, type Exchange, newRequestId, withdraw } from "../upstream/exchange.ts";
 import { withTrace } from "../upstream/headers.ts";
-import { type Upstream, within } from "../upstream/upstream.ts";
+import { type Upstream, untilAborted, within } from "../upstream/upstream.ts";
 import { withAccount } from "./account.ts";
 import { withBreaker } from "./breaker.ts";
 import { linkTo } from "./links.ts";
@@ -137,7 +137,8 @@ async function relayTo(
       defaults: requiredMembers(request),
       signal,
       hear: (message) => hear(call, message),
-      pipe: pipe && editLarge ? (result) => pipe(editLarge(result)) : pipe,
+      // A client that has stopped reading must not keep the call from its time-out.
+      pipe: pipe && ((result) => untilAborted(signal, pipe(editLarge?.(result) ?? result))),
     };
     try {
       return inClientsGeneration(call, await converse(call, exchange, state));

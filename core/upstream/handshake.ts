@@ -1,16 +1,8 @@
 import { type FailureCode, toFailure } from "../failure.ts";
 import { asObject, type JsonObject } from "../json.ts";
 import { IMPLEMENTATION, LATEST_LEGACY, LEGACY, MODERN } from "../protocol/revisions.ts";
-import {
-  type Answer,
-  answerOf,
-  type Exchange,
-  newRequestId,
-  request,
-  resultOf,
-  send,
-  tell,
-} from "./exchange.ts";
+import { answerOf } from "./answer.ts";
+import { type Answer, type Exchange, newRequestId, request, resultOf, send, tell } from "./exchange.ts";
 import { connectSse } from "./http-sse.ts";
 import { reach } from "./outbound.ts";
 import { linkHeaders } from "./post.ts";

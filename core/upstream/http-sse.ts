@@ -1,8 +1,9 @@
 // The HTTP+SSE transport of 2024-11-05: one GET stream is the session, and carries every answer.
 import { type Failure, toFailure } from "../failure.ts";
 import type { JsonObject } from "../json.ts";
+import { readAnswer } from "./answer.ts";
 import { type Body, dropped, readBody, readMessage, SMALL_MESSAGE, textBody } from "./body.ts";
-import { type Answer, type Exchange, readAnswer, send } from "./exchange.ts";
+import { type Answer, type Exchange, send } from "./exchange.ts";
 import { masked } from "./mask.ts";
 import { getStream } from "./post.ts";
 import { excerpt, turnedAway } from "./refusal.ts";

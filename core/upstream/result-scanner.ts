@@ -9,7 +9,9 @@ const CONTENT_ITEM = 4;
 export interface ResultScanner {
   /** Takes the next piece of the message, and returns the part of it that lies between the result's braces. */
   feed(text: string): string;
-  phase(): "before" | "inside" | "after";
+  phase(): "before" | "inside" | "after" | "ended";
+  /** The digits of the message's id, which may come after its result. */
+  id(): string;
   /** The names of the result's members. */
   members: Set<string>;
   /** What the audit needs of the result: its error mark and the start of its text. */
@@ -25,6 +27,7 @@ export function resultScanner(): ResultScanner {
   let phase: ReturnType<ResultScanner["phase"]> = "before";
   let isError = false;
   let kept = 0;
+  let id = "";
 
   function endString(kind: "key" | "value"): void {
     if (kind === "key" && path.length === RESULT) members.add(cursor.string);
@@ -34,29 +37,34 @@ export function resultScanner(): ResultScanner {
     kept += cursor.string.length + 1;
   }
 
+  function readEnvelope(character: string): void {
+    if (path.length === 1 && path[0] === "id" && /\d/.test(character)) id += character;
+    if (path.length === 0 && phase === "after") phase = "ended";
+  }
+
   return {
     members,
+    id: () => id,
     phase: () => phase,
     feed(text) {
       let from = phase === "inside" ? 0 : text.length;
-      for (let at = 0; at < text.length && phase !== "after"; ) {
+      let to = text.length;
+      for (let at = 0; at < text.length && phase !== "ended"; ) {
         const { inside } = cursor;
-        const character = text[at];
+        const character = text.charAt(at);
         at = cursor.step(text, at);
-        if (phase === "before") {
-          if (path.length !== RESULT || path[0] !== "result" || path[1] === null) continue;
-          phase = "inside";
-          from = at;
-        } else if (inside) {
-          if (!cursor.inside) endString(inside);
+        if (inside) {
+          if (!cursor.inside && phase === "inside") endString(inside);
+        } else if (phase !== "inside") {
+          readEnvelope(character);
+          if (phase === "before" && path[0] === "result" && path[1] === "") [phase, from] = ["inside", at];
         } else if (path.length < RESULT) {
-          phase = "after";
-          return text.slice(from, at - 1);
+          [phase, to] = ["after", at - 1];
         } else if (character === "t" && path.length === RESULT && path[1] === "isError") {
           isError = true;
         }
       }
-      return text.slice(from);
+      return text.slice(from, to);
     },
     outline: () => ({
       isError,

@@ -1,7 +1,7 @@
 // A 2025 server sends what belongs to no request, and often more, on a stream that the client opens with GET.
 import type { JsonObject } from "../json.ts";
+import { parseMessages } from "./answer.ts";
 import { type Body, isEventStream, MAX_WHOLE_MESSAGE, readBody, readMessage, tooLarge } from "./body.ts";
-import { parseMessage } from "./exchange.ts";
 import { masked } from "./mask.ts";
 import type { Upstream } from "./upstream.ts";
 
@@ -24,7 +24,8 @@ export async function hearStream(
     if (!read) return;
     if (!read.type) throw tooLarge(upstream);
     const text = masked(read.text, upstream.mask);
-    const message = read.type === "message" && parseMessage(text);
-    if (message) await hear(message, text);
+    const messages = (read.type === "message" && parseMessages(text)) || [];
+    const isBatch = text.trimStart().startsWith("[");
+    for (const message of messages) await hear(message, isBatch ? JSON.stringify(message) : text);
   }
 }

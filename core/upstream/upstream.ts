@@ -55,3 +55,11 @@ export async function within<Value>(
     clearTimeout(timer);
   }
 }
+
+/** Stops waiting for `work` when the signal aborts, and leaves it running. */
+export function untilAborted<Value>(signal: AbortSignal | undefined, work: Promise<Value>): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    signal?.addEventListener("abort", () => reject(signal.reason));
+    work.then(resolve, reject);
+  });
+}

@@ -54,6 +54,7 @@ export function respond(
   const response = Promise.withResolvers<Response>();
   let writer: WritableStreamDefaultWriter<Uint8Array> | undefined;
   let piping = false;
+  let finished = false;
   let listening: AbortController | undefined;
 
   function close(reason: string): void {
@@ -82,10 +83,11 @@ export function respond(
     await write((acceptsEvents ? "data: " : "") + resultPrefix(id));
     for await (const text of result) {
       if (channel.closed) throw channel.closed;
+      if (finished) return;
       // In JSON a line break can only be white space, and here it would end the event's data.
       if (text) await write(acceptsEvents ? text.replace(/[\r\n]/g, "") : text);
     }
-    await write(acceptsEvents ? "}\n\n" : "}");
+    if (!finished) await write(acceptsEvents ? "}\n\n" : "}");
   }
 
   const canInterject = (): boolean => acceptsEvents && !piping;
@@ -106,6 +108,7 @@ export function respond(
   if (id === null) keepAlive();
 
   async function finish(reply: Reply): Promise<void> {
+    finished = true;
     clearTimeout(timer);
     listening?.abort();
     // A cancelled request gets no response, where the client can do without one.

@@ -13,16 +13,16 @@ const askedAt = new WeakMap<Link, number>();
 /** Has the session's object read the stream, for a call that it does not hold. Only a call after a pause has to wait. */
 export function attend(call: RelayedCall): Promise<unknown> | undefined {
   const { context, upstream, link } = call;
-  const age = Date.now() - (askedAt.get(link) ?? 0);
+  const now = Date.now();
+  const age = now - (askedAt.get(link) ?? 0);
   if (age < RENEW_AFTER_MS) return undefined;
-  askedAt.set(link, Date.now());
-  // Few calls are asked anything, so none fails for want of the object.
+  const isOpen = age < LINGER_MS;
+  if (isOpen) askedAt.set(link, now);
   const asking = keeperOf(call)
     .attend(upstream, link)
-    .then(
-      (hasStream) => hasStream || askedAt.set(link, Number.POSITIVE_INFINITY),
-      () => {},
-    );
+    // Few calls are asked anything, so none fails for want of the object.
+    .catch(() => true)
+    .then((hasStream) => askedAt.set(link, hasStream ? now : Number.POSITIVE_INFINITY));
   context.platform.defer(asking);
-  return age < LINGER_MS ? undefined : asking;
+  return isOpen ? undefined : asking;
 }

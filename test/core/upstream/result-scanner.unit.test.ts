@@ -10,21 +10,26 @@ const result = fc.record({
   structuredContent: fc.dictionary(fc.oneof(text, fc.constantFrom("result", "isError")), fc.jsonValue()),
 });
 const messages = fc
-  .tuple(result, text, fc.constantFrom(0, 2))
-  .map(([result, id, indent]) =>
-    JSON.stringify({ id, extra: { result: {} }, result, jsonrpc: "2.0" }, null, indent),
+  .tuple(result, fc.nat(), fc.constantFrom(0, 2), fc.boolean())
+  .map(([result, id, indent, idFirst]) =>
+    JSON.stringify(
+      { ...(idFirst && { id }), extra: { id: 1, result: {} }, result, jsonrpc: "2.0", id },
+      null,
+      indent,
+    ),
   );
 
-test("the result is found whole, with its text and error mark, wherever the message is cut", async () => {
+test("the result is found whole, with its id, text and error mark, wherever the message is cut", async () => {
   await holds(
     fc.property(messages.chain(cutUp), (chunks) => {
-      const sent = JSON.parse(chunks.join("")).result;
+      const { id, result: sent } = JSON.parse(chunks.join(""));
       const scanner = resultScanner();
 
       const passed = chunks.map((chunk) => scanner.feed(chunk)).join("");
 
       expect(JSON.parse(`{${passed}}`)).toEqual(sent);
       expect(scanner.outline()).toMatchObject({ isError: sent.isError, content: sent.content });
+      expect([scanner.id(), scanner.phase()]).toEqual([String(id), "ended"]);
       expect([...scanner.members]).toEqual(Object.keys(sent));
     }),
     1000,
