@@ -132,7 +132,7 @@ export async function accept(
       ...(alongside.writes ?? []),
       ...chunked(rows, ROWS_PER_STATEMENT).map((some) => store.insert(executions, ...some)),
       ...(alongside.referring ?? []),
-      claim(store, agent.id),
+      claim({ workspaceId: agent.workspaceId, agentId: agent.id }),
     ],
     [...(alongside.guards ?? []), isRunning, hasRoom, ...withinBudget(agent, rows.length)],
   );

@@ -5,8 +5,8 @@ import type { Platform } from "../platform.ts";
 import { retentionSetting, type Settings } from "../settings.ts";
 import { everyWorkspace } from "../storage/database.ts";
 import { purge } from "../storage/purge.ts";
-import { type Store, workspaceStore } from "../storage/store.ts";
-import { claim, IS_OPEN, NEEDS_WATCHING, PLACED, wake } from "./dispatch.ts";
+import type { Store } from "../storage/store.ts";
+import { dispatch, IS_OPEN, NEEDS_WATCHING, PLACED, wake } from "./dispatch.ts";
 import type { Execution, Placed } from "./run.ts";
 
 const DEFAULT_WAIT_MS = 25_000;
@@ -58,7 +58,7 @@ export async function wakeOverdue(platform: Platform): Promise<void> {
     .selectDistinct({ workspaceId, agentId })
     .from(executions)
     .where(and(IS_OPEN, eq(status, "queued")));
-  for (const agent of waiting) await claim(workspaceStore(platform, agent.workspaceId), agent.agentId);
+  for (const agent of waiting) await dispatch(platform, agent);
   // One of each slot is enough: its alarm finds the others.
   const started = database.select(PLACED).from(executions).where(NEEDS_WATCHING).groupBy(executions.slot);
   await wake(platform, await started.limit(MAX_WOKEN_PER_RUN));

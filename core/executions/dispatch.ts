@@ -6,9 +6,11 @@ import { toFailure } from "../failure.ts";
 import { digest } from "../ids.ts";
 import { log } from "../log.ts";
 import type { Platform } from "../platform.ts";
-import { everyWorkspace } from "../storage/database.ts";
-import type { Store } from "../storage/store.ts";
-import type { Placed } from "./run.ts";
+import { batch, everyWorkspace } from "../storage/database.ts";
+import { prepared } from "../storage/prepared.ts";
+import type { Execution, Placed } from "./run.ts";
+
+type OfAgent = Pick<Execution, "workspaceId" | "agentId">;
 
 export const PLACED = { id: executions.id, slot: executions.slot };
 /** It is a literal so that the partial index applies. */
@@ -36,12 +38,7 @@ export function unfinishedIn(platform: Platform, slot: string): Promise<{ id: st
     .where(and(eq(executions.slot, slot), NEEDS_WATCHING));
 }
 
-/**
- * Starts those of an agent's queued executions for which both the agent and their lane have room. It is one
- * statement, so the limits are exact; it belongs in every batch that queues an execution or frees a slot.
- */
-export function claim(store: Store, agentId: string) {
-  const now = Date.now();
+const claiming = prepared(({ agentId, now }: OfAgent & { now: number }, { store }) => {
   const ready = sql`(
     with running as (select lane from executions where agent_id = ${agentId} and status = 'running'),
     queued as (
@@ -61,7 +58,14 @@ export function claim(store: Store, agentId: string) {
       grants,
     })
     .returning(PLACED);
-}
+});
+
+/**
+ * Starts those of an agent's queued executions for which both the agent and their lane have room. It is one
+ * statement, so the limits are exact; it belongs in every batch that queues an execution or frees a slot.
+ */
+export const claim = ({ workspaceId, agentId }: OfAgent) =>
+  claiming({ workspaceId, agentId, now: Date.now() });
 
 /** Hands executions to their objects. One that is missed here is found by the cron. */
 export async function wake(platform: Platform, claimed: readonly Placed[]): Promise<void> {
@@ -75,4 +79,10 @@ export async function wake(platform: Platform, claimed: readonly Placed[]): Prom
         ),
     ),
   );
+}
+
+/** Starts what an agent has room for, where no other write is there to go with. */
+export async function dispatch(platform: Platform, agent: OfAgent): Promise<void> {
+  const [claimed] = await batch(everyWorkspace(platform), [claim(agent)]);
+  await wake(platform, claimed);
 }

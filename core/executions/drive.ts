@@ -8,9 +8,10 @@ import { openContext } from "../calls/context.ts";
 import { Failure, toFailure } from "../failure.ts";
 import type { Platform } from "../platform.ts";
 import { batch, everyWorkspace } from "../storage/database.ts";
+import { prepared } from "../storage/prepared.ts";
 import { type Store, workspaceStore } from "../storage/store.ts";
 import { historyOf } from "./conversation.ts";
-import { claim, PLACED, wake } from "./dispatch.ts";
+import { claim, dispatch, PLACED, wake } from "./dispatch.ts";
 import { openProgress } from "./progress.ts";
 import type { Execution, Journal, Placed, Progress, RunHooks } from "./run.ts";
 import { RUN_KEYS, runKeyOf } from "./run-key.ts";
@@ -29,6 +30,37 @@ export interface Seat {
   announce(execution: Execution): void;
   comeBackBy(time: number): Promise<void>;
 }
+
+type Identified = Pick<Execution, "id">;
+type Outcome = Pick<Execution, "status" | "response" | "error" | "errorCode">;
+
+const reading = prepared(({ id }: Identified, { database }) =>
+  database
+    .select()
+    .from(executions)
+    .innerJoin(agents, eq(agents.id, executions.agentId))
+    .where(eq(executions.id, id)),
+);
+
+/** A row that was cancelled meanwhile stays cancelled. */
+const ending = prepared(
+  (
+    { id, status, response, error, errorCode, completedAt }: Identified & Outcome & { completedAt: number },
+    { database },
+  ) =>
+    database
+      .update(executions)
+      .set({ status, response, error, errorCode, completedAt })
+      .where(and(eq(executions.id, id), eq(executions.status, "running"))),
+);
+
+const rereading = prepared(({ id }: Identified, { database }) =>
+  database.select().from(executions).where(eq(executions.id, id)),
+);
+
+const closing = prepared(({ id }: Identified, { database }) =>
+  database.update(executions).set({ open: false }).where(eq(executions.id, id)),
+);
 
 async function work(
   seat: Seat,
@@ -68,7 +100,7 @@ async function outcomeOf(
   agent: Agent,
   execution: Execution,
   progress: Progress,
-): Promise<Partial<Execution>> {
+): Promise<Outcome> {
   const { startedAt, timeoutSeconds } = execution;
   const overdue = new AbortController();
   const timeOut = (): void =>
@@ -76,15 +108,16 @@ async function outcomeOf(
   const timer = setTimeout(timeOut, Math.max(0, (startedAt ?? 0) + timeoutSeconds * 1000 - Date.now()));
   const signal = AbortSignal.any([overdue.signal, seat.interrupted]);
   try {
-    const response = await work(seat, agent, execution, progress, signal);
-    const cut = response.length > MAX_RESPONSE_LENGTH ? "\n[The reply was cut here.]" : "";
-    return { status: "success", response: response.slice(0, MAX_RESPONSE_LENGTH).toWellFormed() + cut };
+    const reply = await work(seat, agent, execution, progress, signal);
+    const cut = reply.length > MAX_RESPONSE_LENGTH ? "\n[The reply was cut here.]" : "";
+    const response = reply.slice(0, MAX_RESPONSE_LENGTH).toWellFormed() + cut;
+    return { status: "success", response, error: null, errorCode: null };
   } catch (error) {
     const failure = toFailure(signal.aborted ? signal.reason : error);
     // A database that is away is no fault of the work, which the next alarm takes up where it stopped.
     if (failure.code === "unavailable") throw failure;
     progress.log("note", failure.message);
-    return { status: "failed", error: failure.message, errorCode: failure.code };
+    return { status: "failed", response: null, error: failure.message, errorCode: failure.code };
   } finally {
     clearTimeout(timer);
   }
@@ -98,25 +131,22 @@ function unsureToBeAwake(store: Store, { id, agentId }: Execution) {
 }
 
 /** Does the work, records its end, and gives the slot to the next in line. */
-async function finish(seat: Seat, store: Store, agent: Agent, execution: Execution) {
-  const isThis = eq(executions.id, execution.id);
+async function finish(seat: Seat, agent: Agent, execution: Execution) {
+  const { id, workspaceId } = execution;
   const progress = openProgress(seat.platform, execution, seat.journal);
   const outcome = execution.status === "running" && (await outcomeOf(seat, agent, execution, progress));
-  // A row that was cancelled meanwhile stays cancelled.
-  const end =
-    outcome &&
-    store.update(executions, and(isThis, eq(executions.status, "running")), {
-      ...outcome,
-      completedAt: Date.now(),
-    });
+  const end = outcome && ending({ id, ...outcome, completedAt: Date.now() });
   const results = await batch(everyWorkspace(seat.platform), [
     ...progress.writes(),
     ...(end ? [end] : []),
-    store.select(executions, isThis),
-    claim(store, agent.id),
+    rereading({ id }),
+    claim(execution),
   ]);
   const [[ended = execution], claimed] = results.slice(-2) as [Execution[], Placed[]];
-  return { ended, next: end ? claimed : await unsureToBeAwake(store, execution) };
+  return {
+    ended,
+    next: end ? claimed : await unsureToBeAwake(workspaceStore(seat.platform, workspaceId), execution),
+  };
 }
 
 /**
@@ -125,27 +155,21 @@ async function finish(seat: Seat, store: Store, agent: Agent, execution: Executi
  */
 export async function drive(seat: Seat, id: string): Promise<void> {
   const { platform, hooks } = seat;
-  const isThis = eq(executions.id, id);
-  const found = await everyWorkspace(platform)
-    .select()
-    .from(executions)
-    .innerJoin(agents, eq(agents.id, executions.agentId))
-    .where(isThis)
-    .get();
+  const database = everyWorkspace(platform);
+  const [[found]] = await batch(database, [reading({ id })]);
   if (!found) return;
   const { agents: agent, executions: execution } = found;
-  const store = workspaceStore(platform, agent.workspaceId);
 
   if (execution.status === "queued") {
     const { notBefore } = execution;
     if (notBefore === null) return;
     if (notBefore > Date.now()) return seat.comeBackBy(notBefore);
-    return wake(platform, await claim(store, agent.id));
+    return dispatch(platform, execution);
   }
   if (!execution.open) return seat.announce(execution);
 
-  const { ended, next } = await finish(seat, store, agent, execution);
+  const { ended, next } = await finish(seat, agent, execution);
   seat.announce(ended);
   await Promise.all([wake(platform, next), ...hooks.followers.map((follow) => follow(platform, ended))]);
-  await store.update(executions, isThis, { open: false });
+  await batch(database, [closing({ id })]);
 }

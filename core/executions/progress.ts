@@ -2,17 +2,18 @@ import { and, eq, lte } from "drizzle-orm";
 import { executionLog, executions } from "../../schema/executions.ts";
 import { excerpt } from "../audit/excerpt.ts";
 import type { Platform } from "../platform.ts";
-import { batch, chunked, everyWorkspace, type Query } from "../storage/database.ts";
-import { workspaceStore } from "../storage/store.ts";
+import { batch, everyWorkspace, type Query } from "../storage/database.ts";
+import { prepared } from "../storage/prepared.ts";
 import type { Execution, Journal, Progress, Usage } from "./run.ts";
 
 const LINE_LENGTH = 4096;
-const LINES_PER_STATEMENT = 15;
+
+type Line = typeof executionLog.$inferSelect;
 
 interface Saved {
   usage: Usage;
   lines: number;
-  unpublished: Omit<typeof executionLog.$inferSelect, "workspaceId">[];
+  unpublished: Omit<Line, "workspaceId">[];
 }
 
 const NOTHING: Usage = {
@@ -24,26 +25,37 @@ const NOTHING: Usage = {
   contextMax: null,
 };
 
+/** Publications can overtake each other, and an old one must not undo a newer. */
+const spending = prepared((given: Usage & Pick<Execution, "id" | "workspaceId">, { store }) => {
+  const { id, modelUsed, inputTokens, outputTokens, cost, contextUsed, contextMax } = given;
+  const isOlder = and(eq(executions.id, id), lte(executions.inputTokens, inputTokens));
+  return store.update(executions, isOlder, {
+    modelUsed,
+    inputTokens,
+    outputTokens,
+    cost,
+    contextUsed,
+    contextMax,
+  });
+});
+
+const logging = prepared(({ executionId, line, at, kind, text }: Line, { store }) =>
+  store.insert(executionLog, { executionId, line, at, kind, text }).onConflictDoNothing(),
+);
+
 /** `writes` is what publishing would write, for the batch that ends the execution. */
 export function openProgress(
   platform: Platform,
   execution: Execution,
   journal: Journal,
 ): Progress & { writes(): Query[] } {
-  const store = workspaceStore(platform, execution.workspaceId);
+  const { id, workspaceId } = execution;
   const saved = journal.get<Saved>("progress") ?? { usage: { ...NOTHING }, lines: 0, unpublished: [] };
   const { usage } = saved;
   const save = (): void => journal.put("progress", saved);
   const writes = (): Query[] => [
-    // Publications can overtake each other, and an old one must not undo a newer.
-    store.update(
-      executions,
-      and(eq(executions.id, execution.id), lte(executions.inputTokens, usage.inputTokens)),
-      { ...usage },
-    ),
-    ...chunked(saved.unpublished, LINES_PER_STATEMENT).map((some) =>
-      store.insert(executionLog, ...some).onConflictDoNothing(),
-    ),
+    spending({ id, workspaceId, ...usage }),
+    ...saved.unpublished.map((line) => logging({ workspaceId, ...line })),
   ];
 
   return {
@@ -52,7 +64,7 @@ export function openProgress(
     log(kind, text) {
       saved.lines += 1;
       saved.unpublished.push({
-        executionId: execution.id,
+        executionId: id,
         line: saved.lines,
         at: Date.now(),
         kind,

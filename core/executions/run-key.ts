@@ -9,6 +9,7 @@ import { Failure } from "../failure.ts";
 import { digest, sameDigest } from "../ids.ts";
 import type { Platform } from "../platform.ts";
 import { batch, everyWorkspace } from "../storage/database.ts";
+import { prepared } from "../storage/prepared.ts";
 import { isTurn } from "./run.ts";
 
 export const RUN_KEY_PREFIX = "patchbay_run_";
@@ -19,6 +20,24 @@ export function runKeyOf({ settings }: Platform, executionId: string): string {
   return `${RUN_KEY_PREFIX}${executionId}.${proof.digest("base64url")}`;
 }
 
+const readingRun = prepared(({ id }: { id: string }, { database }) => {
+  const { status, grants, allowed, depth, conversationId, lane, askers } = executions;
+  return database
+    .select({ status, grants, allowed, depth, conversationId, lane, askers, agent: agents })
+    .from(executions)
+    .innerJoin(agents, eq(agents.id, executions.agentId))
+    .where(eq(executions.id, id));
+});
+
+const readingOwner = prepared(({ id }: { id: string }, { database }) => {
+  const ofRun = sql`from ${executions} join ${agents} on ${agents.id} = ${executions.agentId} where ${executions.id} = ${id}`;
+  return selectPerson(
+    database,
+    sql`(select ${agents.ownerId} ${ofRun})`,
+    sql`(select ${agents.workspaceId} ${ofRun})`,
+  );
+});
+
 async function recogniseRunKey(platform: Platform, token: string): Promise<Recognition> {
   const invalid = new Failure(
     "unauthenticated",
@@ -27,21 +46,7 @@ async function recogniseRunKey(platform: Platform, token: string): Promise<Recog
   const id = token.slice(RUN_KEY_PREFIX.length, token.lastIndexOf("."));
   if (!sameDigest(digest(token), digest(runKeyOf(platform, id)))) throw invalid;
 
-  const database = everyWorkspace(platform);
-  const { status, grants, allowed, depth, conversationId, lane, askers } = executions;
-  const ofRun = sql`from ${executions} join ${agents} on ${agents.id} = ${executions.agentId} where ${executions.id} = ${id}`;
-  const [[run], [owner]] = await batch(database, [
-    database
-      .select({ status, grants, allowed, depth, conversationId, lane, askers, agent: agents })
-      .from(executions)
-      .innerJoin(agents, eq(agents.id, executions.agentId))
-      .where(eq(executions.id, id)),
-    selectPerson(
-      database,
-      sql`(select ${agents.ownerId} ${ofRun})`,
-      sql`(select ${agents.workspaceId} ${ofRun})`,
-    ),
-  ]);
+  const [[run], [owner]] = await batch(everyWorkspace(platform), [readingRun({ id }), readingOwner({ id })]);
   const caller = run?.status === "running" && agentCaller(run.agent, owner);
   if (!run || !owner || !caller) throw invalid;
 

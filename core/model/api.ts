@@ -4,6 +4,7 @@ import { credentials } from "../../schema/vault.ts";
 import { baseUrlOf } from "../agents/runtime-settings.ts";
 import type { Context } from "../calls/context.ts";
 import { Failure } from "../failure.ts";
+import { digest } from "../ids.ts";
 import type { Platform } from "../platform.ts";
 import { type Mask, maskOf } from "../upstream/mask.ts";
 import { type OutboundRequest, outbound } from "../upstream/outbound.ts";
@@ -14,6 +15,8 @@ type Workspace = Pick<Context, "platform" | "store">;
 /** A model's HTTP API, with its key. */
 export interface ModelApi {
   url: string;
+  /** Equal for two that have the same address and key. */
+  identity: string;
   /** Finds the key in a reply. */
   mask: Mask | undefined;
   send(url: string, request: OutboundRequest): Promise<Response>;
@@ -44,6 +47,7 @@ export async function openApi(workspace: Workspace, runtime: ModelRuntime): Prom
   return {
     // People know Anthropic's address both with and without its version.
     url: runtime.provider === "anthropic" ? base.replace(/(\/v1)?$/, "/v1") : base,
+    identity: digest(JSON.stringify([base, headers, query])),
     mask: maskOf(secrets),
     send(target, request) {
       const url = new URL(target);

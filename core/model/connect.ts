@@ -1,6 +1,7 @@
 import { createAnthropic } from "@ai-sdk/anthropic";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import type { LanguageModel } from "ai";
+import QuickLRU from "quick-lru";
 import type { ModelRuntime } from "../../schema/agents.ts";
 import type { Context } from "../calls/context.ts";
 import { Failure } from "../failure.ts";
@@ -18,6 +19,11 @@ const ANTHROPIC_ALIASES = new Map([
 const MAX_CONNECTION_FAILURES = 3;
 /** A step has to fit one value of the journal. */
 const MAX_REPLY_BYTES = 1_000_000;
+
+/** The SDK builds its schemas anew for each of these. */
+const models = new QuickLRU<string, LanguageModel>({ maxSize: 200 });
+/** How many attempts at a request have failed to connect, by the signal that they share. */
+const connectionFailures = new WeakMap<AbortSignal, number>();
 
 export function modelIdOf({ provider, model }: ModelRuntime, chosen: string | null): string {
   const id = chosen ?? model;
@@ -41,7 +47,6 @@ async function textOf({ body }: Response): Promise<string> {
 
 /** The SDK never sees the API key: it is added on the way out, and masked on the way back. */
 function fetchFrom(api: ModelApi): typeof fetch {
-  let failures = 0;
   return async (input, init) => {
     const { "x-api-key": _placeholder, ...headers } = Object.fromEntries(new Headers(init?.headers));
     const signal = init?.signal as AbortSignal;
@@ -53,12 +58,13 @@ function fetchFrom(api: ModelApi): typeof fetch {
         signal,
       });
       const text = masked(await textOf(response), api.mask);
-      failures = 0;
+      connectionFailures.delete(signal);
       return new Response(text || null, response);
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof Failure) throw error;
-      failures += 1;
+      const failures = (connectionFailures.get(signal) ?? 0) + 1;
+      connectionFailures.set(signal, failures);
       // The SDK backs off and tries again after a 502.
       if (failures < MAX_CONNECTION_FAILURES) return new Response(null, { status: 502 });
       throw unreachable(api);
@@ -77,7 +83,12 @@ export async function connectModel(
     return createWorkersAI({ binding: aiBinding(context.platform) })(id);
   }
   const connection = { baseURL: api.url, fetch: fetchFrom(api) };
-  return runtime.provider === "anthropic"
-    ? createAnthropic({ ...connection, apiKey: "added later" })(id)
-    : createOpenAICompatible({ ...connection, name: runtime.provider })(id);
+  const key = `${runtime.provider} ${id} ${api.identity}`;
+  const model =
+    models.get(key) ??
+    (runtime.provider === "anthropic"
+      ? createAnthropic({ ...connection, apiKey: "added later" })(id)
+      : createOpenAICompatible({ ...connection, name: runtime.provider })(id));
+  models.set(key, model);
+  return model;
 }

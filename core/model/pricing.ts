@@ -1,5 +1,6 @@
 import { calcPrice } from "@pydantic/genai-prices";
 import type { LanguageModelUsage } from "ai";
+import QuickLRU from "quick-lru";
 import type { ModelRuntime } from "../../schema/agents.ts";
 import { baseUrlOf } from "../agents/runtime-settings.ts";
 import { modelIdOf } from "./connect.ts";
@@ -22,6 +23,17 @@ function listed(
   );
 }
 
+type Entry = NonNullable<ReturnType<typeof calcPrice>>["model"];
+
+const entries = new QuickLRU<string, Entry | undefined>({ maxSize: 200 });
+
+/** The list's entry for a model. It is kept, because a miss tries every pattern in the list. */
+function entryOf(runtime: ModelRuntime, id: string): Entry | undefined {
+  const key = `${runtime.provider} ${baseUrlOf(runtime)} ${id}`;
+  if (!entries.has(key)) entries.set(key, listed(runtime, id, {})?.model);
+  return entries.get(key);
+}
+
 /** A runtime's own figures describe its own model. For one that a caller chose instead, they are the last resort. */
 function figure(
   runtime: ModelRuntime,
@@ -33,7 +45,7 @@ function figure(
 }
 
 export function windowOf(runtime: ModelRuntime, id: string): number {
-  const known = () => listed(runtime, id, {})?.model.context_window;
+  const known = () => entryOf(runtime, id)?.context_window;
   return (
     figure(runtime, id, runtime.context_tokens, known) ??
     (id.startsWith("claude-") ? CLAUDE_WINDOW : ASSUMED_WINDOW)
@@ -41,7 +53,7 @@ export function windowOf(runtime: ModelRuntime, id: string): number {
 }
 
 export function isPriced(runtime: ModelRuntime, id: string): boolean {
-  return Boolean(runtime.prices ?? listed(runtime, id, {}));
+  return Boolean(runtime.prices ?? entryOf(runtime, id));
 }
 
 /** In US dollars, or null if the model's prices are unknown. */
@@ -55,5 +67,7 @@ export function costOf(runtime: ModelRuntime, id: string, usage: LanguageModelUs
     cache_read_tokens: inputTokenDetails.cacheReadTokens ?? 0,
     cache_write_tokens: inputTokenDetails.cacheWriteTokens ?? 0,
   };
-  return figure(runtime, id, own, () => listed(runtime, id, tokens)?.total_price) ?? null;
+  return (
+    figure(runtime, id, own, () => entryOf(runtime, id) && listed(runtime, id, tokens)?.total_price) ?? null
+  );
 }

@@ -1,4 +1,4 @@
-import { and, eq, type SQL } from "drizzle-orm";
+import { and, eq, inArray, type SQL } from "drizzle-orm";
 import { agents } from "../../schema/agents.ts";
 import { type Deployed, systemMembers, systems } from "../../schema/systems.ts";
 import { type Agent, living } from "../agents/agent.ts";
@@ -37,6 +37,11 @@ export async function briefSystem({
   context,
   agent,
 }: Pick<Run, "context" | "agent">): Promise<string | undefined> {
-  const [member] = await membersWhere(context.store, eq(systemMembers.agentId, agent.id));
-  return member?.system.prompt ?? undefined;
+  const { prompt, id } = systems;
+  const joined = context.store.pick(
+    { id: systemMembers.systemId },
+    systemMembers,
+    eq(systemMembers.agentId, agent.id),
+  );
+  return (await context.store.pick({ prompt }, systems, inArray(id, joined)).get())?.prompt ?? undefined;
 }
