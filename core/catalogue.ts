@@ -65,6 +65,7 @@ import { scheduleOperations } from "./schedules/operations.ts";
 import { agentSkillOperations } from "./skills/agent-operations.ts";
 import { briefSkills } from "./skills/briefing.ts";
 import { libraryOperations } from "./skills/library-operations.ts";
+import { skillRunOperations } from "./skills/run-operations.ts";
 import { skillSourceOperations } from "./skills/source-operations.ts";
 import { agentSubscriptionOperations } from "./subscriptions/agent-operations.ts";
 import { subscriptionOperations } from "./subscriptions/operations.ts";
@@ -125,6 +126,7 @@ export const operations: readonly Operation[] = [
   ...libraryOperations,
   ...skillSourceOperations,
   ...agentSkillOperations,
+  ...skillRunOperations,
   ...tagOperations,
   ...templateOperations,
   ...systemOperations,

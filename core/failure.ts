@@ -20,11 +20,13 @@ const STATUS = {
   invalid_code: 400,
   too_many_attempts: 429,
 
+  skill_not_permitted: 403,
   not_found: 404,
   /** A tool, prompt or resource that does not exist, or that the caller may not see. */
   unknown_name: 404,
   conflict: 409,
   agent_stopped: 409,
+  skill_runner_disabled: 409,
   /** The tag that a skill source is pinned to now names another commit. */
   moved_tag: 409,
   too_large: 413,
@@ -55,6 +57,7 @@ const STATUS = {
   outcome_unknown: 502,
   model_failed: 502,
   execution_failed: 502,
+  skill_run_failed: 502,
   runner_failed: 502,
   unavailable: 503,
   /** The request was not sent. */

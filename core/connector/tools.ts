@@ -9,10 +9,9 @@ import { operation } from "../calls/operation.ts";
 import { parseInput } from "../calls/perform.ts";
 import { agentMessage, chatWithAgent } from "../executions/chat-operations.ts";
 import { Failure } from "../failure.ts";
-import { type InvocableSkill, invocableSkills } from "../skills/installed.ts";
+import { commandFor, commandIn, type InvocableSkill, invocableSkills, invocableView, skillInput } from "../skills/installed.ts";
 
 const KEYLESS_TIMEOUT_SECONDS = 900;
-const MAX_INPUT_LENGTH = 99_000;
 
 const whichAgent = {
   agent: z.string().max(200).optional().describe("Needed only if more than one is available to you"),
@@ -69,14 +68,7 @@ export const listPlaybooks = operation({
   input: z.object(whichAgent),
   output: z.object({
     agent: z.string(),
-    playbooks: z.array(
-      z.object({
-        name: z.string(),
-        description: z.string(),
-        argument_hint: z.string().nullable(),
-        automation: z.string().nullable(),
-      }),
-    ),
+    playbooks: z.array(invocableView),
   }),
   target: connectedAgent,
   handler: async (context, _input, agent) => ({
@@ -91,7 +83,7 @@ async function checkExposed(context: Context, agent: Agent, name: string): Promi
   throw new Failure(
     "playbook_not_exposed",
     `The agent '${agent.name}' offers no playbook '${name}'. Available: ${available.join(", ") || "none"}.`,
-  );
+  ).with({ available });
 }
 
 export const runPlaybook = operation({
@@ -103,14 +95,14 @@ export const runPlaybook = operation({
   tool: true,
   input: z.object({
     name: z.string().max(200).describe("As list_playbooks gave it"),
-    input: z.string().max(MAX_INPUT_LENGTH).optional().describe("What its `argument_hint` asks for"),
+    input: skillInput,
     ...whichAgent,
   }),
   output: reply,
   target: connectedAgent,
-  async handler(context, { name, input = "" }, agent) {
+  async handler(context, { name, input }, agent) {
     await checkExposed(context, agent, name);
-    return converse(context, agent, `/${name} ${input}`.trimEnd());
+    return converse(context, agent, commandFor(name, input));
   },
 });
 
@@ -128,7 +120,7 @@ export const ask = operation({
   async handler(context, { message }, agent) {
     // A message that starts with a skill's command runs it, so it must pass the allow-list too.
     const skills = await invocableSkills(context.store, agent.id);
-    const command = /^\s*\/([\w-]+)/.exec(message)?.[1];
+    const command = commandIn(message);
     if (command && skills.some(({ name }) => name === command)) await checkExposed(context, agent, command);
     return converse(context, agent, message);
   },

@@ -112,7 +112,7 @@ export const chatWithAgent = operation({
     throw new Failure(
       "execution_failed",
       `Execution ${id} ${execution.status === "failed" ? "failed" : "was cancelled"}: ${execution.error}`,
-    );
+    ).with({ execution_id: id });
   },
 });
 

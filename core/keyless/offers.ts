@@ -45,13 +45,14 @@ export function choose(offers: Offer[], wanted: string | undefined): Offer | Fai
     (offer) => !wanted || wanted === offer.name || wanted === qualified(offer),
   );
   if (first && !second) return first;
-  const available = `Available: ${labelsOf(offers).join(", ") || "none"}.`;
-  if (first) return new Failure("agent_required", `Say which agent you mean in "agent". ${available}`);
+  const details = { available_agents: labelsOf(offers) };
+  const available = `Available: ${details.available_agents.join(", ") || "none"}.`;
+  if (first) return new Failure("agent_required", `Say which agent you mean in "agent". ${available}`).with(details);
   if (wanted)
     return new Failure(
       "agent_not_available",
       `The agent '${wanted.slice(0, 200)}' is not available to you. ${available}`,
-    );
+    ).with(details);
   return new Failure(
     "no_agents_available",
     "No agent is available to your address. Ask an agent's owner to share it with you and turn its connector on.",

@@ -1,10 +1,8 @@
 import type { Context } from "../calls/context.ts";
 import type { Run } from "../executions/run.ts";
 import { openSkill } from "./bundle.ts";
-import { type InstalledSkill, skillsOf } from "./installed.ts";
+import { commandIn, type InstalledSkill, skillsOf } from "./installed.ts";
 import { splitSkillFile } from "./parse.ts";
-
-const INVOCATION = /^\s*\/([\w-]+)(\s|$)/;
 
 function catalogueOf(skills: InstalledSkill[]): string {
   return [
@@ -33,8 +31,9 @@ export async function briefSkills({
   execution,
 }: Pick<Run, "context" | "agent" | "execution">): Promise<string | undefined> {
   const skills = await skillsOf(context.store, agent.id);
-  const asked = INVOCATION.exec(execution.message)?.[1];
-  const invoked = skills.find(({ name, traits }) => name === asked && traits.user_invocable);
+  const asked = commandIn(execution.message);
+  const byItself = execution.requesterId === agent.id;
+  const invoked = skills.find(({ name, traits }) => name === asked && (traits.user_invocable || (byItself && traits.model_invocable)));
   const offered = skills.filter((skill) => skill !== invoked && skill.traits.model_invocable);
   const sections = [
     offered.length > 0 && catalogueOf(offered),
