@@ -2,7 +2,7 @@ import { and, eq, gt } from "drizzle-orm";
 import { z } from "zod";
 import { agentPermissions, agents } from "../../schema/agents.ts";
 import { commit } from "../calls/commit.ts";
-import { nextCursor, pageOf, paging } from "../calls/fields.ts";
+import { paging } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
 import { Failure } from "../failure.ts";
 import { newId } from "../ids.ts";
@@ -66,21 +66,19 @@ export const createAgent = operation({
 
 export const listAgents = operation({
   name: "list_agents",
-  description: "List the agents that you may use.",
+  description: "List the agents that you may use, by name. If the page is full, pass its last name as `after`.",
   access: "member",
   group: "read",
   route: "GET /api/agents",
   tool: true,
-  input: z.object(paging),
-  output: z.object({ agents: z.array(agentView), next_cursor: nextCursor }),
-  async handler(context, { limit, cursor = "" }) {
-    const query = context.store.select(agents, and(usableBy(context.caller), gt(agents.name, cursor)));
-    const { rows, next_cursor } = pageOf(
-      await query.orderBy(agents.name).limit(limit + 1),
-      limit,
-      ({ name }) => name,
-    );
-    return { agents: rows.map(await agentDescriber(context)), next_cursor };
+  input: z.object({
+    limit: paging.limit,
+    after: z.string().max(500).default("").describe("The last name of the page before"),
+  }),
+  output: z.array(agentView),
+  async handler(context, { limit, after }) {
+    const query = context.store.select(agents, and(usableBy(context.caller), gt(agents.name, after)));
+    return (await query.orderBy(agents.name).limit(limit)).map(await agentDescriber(context));
   },
 });
 

@@ -17,6 +17,7 @@ import { type Execution, type Placed, requesterOf } from "./run.ts";
 
 export const MAX_DEPTH = 8;
 export const MAX_QUEUED = 500;
+const BUSY_SECONDS = 30;
 const ROWS_PER_STATEMENT = Math.floor(MAX_PARAMETERS / Object.keys(getTableColumns(executions)).length);
 
 /** Who wants work done and how: the same for every execution of a fan-out, a loop or a schedule. */
@@ -119,7 +120,7 @@ export async function accept(
     failure: new Failure(
       "agent_busy",
       `The agent '${agent.name}' cannot queue more than ${MAX_QUEUED} executions. Try again later.`,
-    ),
+    ).with({ status: "agent_busy", agent: agent.name, queue_status: "full", retry_after_seconds: BUSY_SECONDS }),
   };
   const isRunning = store.has(
     agents,

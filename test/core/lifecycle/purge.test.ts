@@ -15,7 +15,7 @@ test("expired and long-deleted agents are erased with their executions, and no o
   const team = await newWorkspace();
   await withAgents(team, ["expired", "live", "old", "recent"]);
   await ok(team.post("/api/agents/old/chat", { message: "hi" }));
-  const ids = (await ok(team.get("/api/agents"))).agents.map(({ id }) => id);
+  const ids = (await ok(team.get("/api/agents"))).map(({ id }) => id);
   const platform = openPlatform(env, createExecutionContext());
   const database = everyWorkspace(platform);
   const backdate = (id: string, times: object) => database.update(agents).set(times).where(eq(agents.id, id));

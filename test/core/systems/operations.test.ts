@@ -34,11 +34,11 @@ async function deskTeam() {
     ...made,
     deploy: (manifest = MANIFEST, options = {}) => tool("deploy_system", { manifest, ...options }),
     exported: async () => (await rpcClient(team).call("get_system_manifest", { system_name: "desk" })).text,
-    agentNames: async () => (await ok(team.get("/api/agents"))).agents.map(({ name }) => name),
+    agentNames: async () => (await ok(team.get("/api/agents"))).map(({ name }) => name),
     // What the agent itself is told, which is what a permission is for.
     callees: async (name) =>
       JSON.parse(await chat("list_agents", name))
-        .agents.map((agent) => agent.name)
+        .map((agent) => agent.name)
         .filter((other) => other !== name),
     schedules: async () => (await tool("list_agent_schedules", { agent_name: "desk-triage" })).schedules,
   };

@@ -1,4 +1,5 @@
 import { listAgents } from "../../../core/agents/operations.ts";
+import { pageOf } from "../../../core/calls/fields.ts";
 import { Grants } from "../access/grant-editor.tsx";
 import type { View } from "../handlers.ts";
 import { Empty } from "../ui/feedback.tsx";
@@ -8,6 +9,8 @@ import { Page } from "../ui/page.tsx";
 import { type Column, Paging, Table } from "../ui/table.tsx";
 import { ask } from "../visit.ts";
 import { type Agent, AgentStatus, homeOf } from "./frame.tsx";
+
+const PAGE_SIZE = 100;
 
 const COLUMNS: Column<Agent>[] = [
   {
@@ -25,7 +28,8 @@ const COLUMNS: Column<Agent>[] = [
 ];
 
 export const agentList: View = async (visit) => {
-  const { agents, next_cursor } = await ask(visit, listAgents, { cursor: visit.req.query("cursor") });
+  const found = await ask(visit, listAgents, { after: visit.req.query("cursor"), limit: PAGE_SIZE + 1 });
+  const { rows: agents, next_cursor } = pageOf(found, PAGE_SIZE, ({ name }) => name);
   const add = <AddLink href="/agents/_new" label="New agent" />;
   return (
     <Page

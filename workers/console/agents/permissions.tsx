@@ -15,7 +15,7 @@ const TAB = "/permissions";
 
 async function Matrix({ agent }: { agent: Agent }) {
   const visit = useVisit();
-  const [{ permitted_agents }, { agents }] = await Promise.all([
+  const [{ permitted_agents }, agents] = await Promise.all([
     ask(visit, getPermissions, { agent_name: agent.name }),
     ask(visit, listAgents, WHOLE_LIST),
   ]);

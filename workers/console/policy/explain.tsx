@@ -47,7 +47,7 @@ function Answer({ outcome, reason, steps }: Explanation) {
 }
 
 async function callerOptions(visit: Visit): Promise<Option[]> {
-  const [{ users }, { keys }, { agents }] = await Promise.all([
+  const [{ users }, { keys }, agents] = await Promise.all([
     reasonToRefuse(visit.var.context.caller, listUsers) ? { users: [] } : ask(visit, listUsers, WHOLE_LIST),
     ask(visit, listKeys, WHOLE_LIST),
     ask(visit, listAgents, WHOLE_LIST),
