@@ -12,15 +12,15 @@ import { cpuMicroseconds, forkServer, type Stack } from "./system.ts";
 const MODEL_MS = 200;
 const [TASKS, CONCURRENCY] = [50, 10];
 const [CHATS, LOOP_RUNS] = [10, 10];
-/** An execution's object tidies up by alarm. That must count for the row that caused it, and not slow the next. */
+/** A slot's object tidies up by alarm. That must count for the row that caused it, and not slow the next. */
 const TIDY_MS = 6000;
 const CROWD = 200;
-/** Each of the crowd is given a task this often, which makes 20 executions a second. */
-const CROWD_PERIOD_MS = 10_000;
+/** The crowd's model takes this long. All of them are then running all the time, at 20 executions a second. */
+const CROWD_MODEL_MS = 10_000;
 
-async function startAgents(stack: Stack, count: number, inspect = false) {
+async function startAgents(stack: Stack, count: number, modelMs: number, inspect = false) {
   const patchbay = await startPatchbay(await setStage(stack, SMALL), { inspect });
-  const model = await forkServer(stack, "processes/model.ts", [`${MODEL_MS}`]);
+  const model = await forkServer(stack, "processes/model.ts", [`${modelMs}`]);
   const runtime = { provider: "openai-compatible", base_url: model.url, model: "bench" };
   const agents = Array.from({ length: count }, (_, index) => `${patchbay.url}/api/agents/agent-${index}`);
   for (const index of agents.keys())
@@ -28,7 +28,7 @@ async function startAgents(stack: Stack, count: number, inspect = false) {
       name: `agent-${index}`,
       runtime,
       grants: ["up0"],
-      max_parallel: CONCURRENCY,
+      max_parallel: count === 1 ? CONCURRENCY : 1,
     });
   return { patchbay, agents };
 }
@@ -83,7 +83,7 @@ async function loop(agent: string): Promise<number> {
 
 export async function agentOverheads({ rounds, warmup, seconds, profile }: Options): Promise<Table> {
   await using stack = new AsyncDisposableStack();
-  const { patchbay, agents } = await startAgents(stack, 1, profile);
+  const { patchbay, agents } = await startAgents(stack, 1, MODEL_MS, profile);
   const agent = `${agents[0]}`;
   const keepBusy = (duration: number) => drive([() => fanOut(agent)], duration);
   await keepBusy(warmup);
@@ -131,26 +131,28 @@ export async function agentOverheads({ rounds, warmup, seconds, profile }: Optio
 
 export async function relayBesideAgents({ connections, warmup, rounds, seconds }: Options): Promise<Table> {
   await using stack = new AsyncDisposableStack();
-  const { patchbay, agents } = await startAgents(stack, CROWD);
+  const { patchbay, agents } = await startAgents(stack, CROWD, CROWD_MODEL_MS);
   const calls = await openCalls(patchbay, SMALL, connections);
   const span = rounds * seconds;
-  const work = (duration: number) =>
-    Promise.all(
-      Array.from({ length: (duration * 1000 * CROWD) / CROWD_PERIOD_MS }, async (_, turn) => {
-        await sleep((turn * CROWD_PERIOD_MS) / CROWD);
-        await chat(`${agents[turn % CROWD]}`, true);
-      }),
-    );
-  await Promise.all([drive(calls, warmup), work(warmup)]);
-
-  await sleep(TIDY_MS);
-
+  await drive(calls, warmup);
   const alone = await drive(calls, span);
+
+  let finished = false;
+  const crowd = Promise.all(
+    agents.map(async (agent, index) => {
+      await sleep((index * CROWD_MODEL_MS) / CROWD);
+      while (!finished) await chat(agent, true);
+    }),
+  );
+  const pause = (ms: number) => Promise.race([crowd, sleep(ms)]);
+  // By then each has made its objects and finished a task.
+  await pause(2 * CROWD_MODEL_MS);
   const before = cpuMicroseconds(patchbay.pid);
-  await work(span);
-  await sleep(TIDY_MS);
+  await pause(span * 1000);
   const share = (cpuMicroseconds(patchbay.pid) - before) / 1e6 / span;
-  const [beside] = await Promise.all([drive(calls, span), work(span)]);
+  const beside = await drive(calls, span);
+  finished = true;
+  await crowd;
 
   const row = (name: string, latencies: number[]) => [
     name,
