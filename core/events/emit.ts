@@ -1,4 +1,4 @@
-import { and, eq } from "drizzle-orm";
+import { and, eq, type SQL, sql } from "drizzle-orm";
 import { agentEvents, eventDeliveries, eventSubscriptions } from "../../schema/agent-events.ts";
 import { wakeClock } from "../agents/wake-clock.ts";
 import { excerpt } from "../audit/excerpt.ts";
@@ -20,6 +20,7 @@ export const isReserved = (type: string): boolean => type.startsWith("agent.task
 export function subscribersTo(
   platform: Platform,
   { workspaceId, agentId, type }: Pick<AgentEvent, "workspaceId" | "agentId" | "type">,
+  where?: SQL,
 ): Promise<Subscription[]> {
   const { sourceId, eventType, enabled } = eventSubscriptions;
   const matches = and(
@@ -27,6 +28,7 @@ export function subscribersTo(
     eq(eventType, type),
     eq(enabled, true),
     agentIs(eventSubscriptions),
+    where,
   );
   return workspaceStore(platform, workspaceId).select(eventSubscriptions, matches);
 }
@@ -51,12 +53,25 @@ export async function publish(
   if (deliveries.length > 0) await wakeClock(platform, event.workspaceId);
 }
 
+/**
+ * The event quotes the reply, so it goes only where the execution could be read anyway: to the agent that asked for it,
+ * or for a person who did, or who is in charge of the source. That is whoever subscribed, or else the subscriber's owner.
+ */
+function maySee({ requesterId, agentId }: Execution): SQL {
+  const { agentId: subscriber, requesterId: subscribedBy } = eventSubscriptions;
+  const ownerOf = (id: unknown) => sql`(select owner_id from agents where id = ${id})`;
+  const reader = sql`coalesce((select id from users where id = ${subscribedBy}), ${ownerOf(subscriber)})`;
+  return sql`(${subscriber} = ${requesterId} or exists (
+    select 1 from users where id = ${reader} and (role != 'member' or id in (${requesterId}, ${ownerOf(agentId)}))
+  ))`;
+}
+
 /** Emits `agent.task.*` for an execution that has ended, if anyone listens. */
 export async function announceTask(platform: Platform, execution: Execution): Promise<void> {
   const { id, workspaceId, agentId, status, trigger, sourceId, startedAt, completedAt } = execution;
   if (trigger === "chat") return;
   const kind = { workspaceId, agentId, type: TASK_EVENTS[status === "success" ? 0 : 1] };
-  const subscriptions = await subscribersTo(platform, kind);
+  const subscriptions = await subscribersTo(platform, kind, maySee(execution));
   if (subscriptions.length === 0) return;
   const payload = {
     execution_id: id,
