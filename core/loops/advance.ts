@@ -1,6 +1,7 @@
 import { and, eq, lt } from "drizzle-orm";
 import { agents } from "../../schema/agents.ts";
 import { loops } from "../../schema/loops.ts";
+import { LOST_ACCESS, mayUse } from "../autonomy/booking.ts";
 import { accept, newExecutionId, type Task, type Terms } from "../executions/accept.ts";
 import { oldestKept } from "../executions/control.ts";
 import type { Execution } from "../executions/run.ts";
@@ -46,6 +47,10 @@ export async function advanceLoop(platform: Platform, run: Execution): Promise<v
   const reason = reasonToStop(loop, run, now);
   if (reason)
     return void (await end(reason, loop.stopRequested && run.status === "cancelled" ? null : run.error));
+
+  const { requesterId } = found;
+  if (requesterId && requesterId !== agent.ownerId && !(await mayUse(platform, requesterId, agent)))
+    return void (await end("error", LOST_ACCESS));
 
   const delayMs = loop.rules.delay_seconds * 1000;
   const next = { ...nextRun(loop, run), notBefore: delayMs > 0 ? now + delayMs : null };
