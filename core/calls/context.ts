@@ -17,6 +17,8 @@ interface Arrival {
 
 export interface Context extends Arrival {
   caller: Caller;
+  /** For an operation that an MCP client called: whether that client has since cancelled the call or gone away. */
+  abandoned?(): boolean;
   /** The database, confined to the caller's workspace. */
   readonly store: Store;
 }

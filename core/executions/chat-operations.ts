@@ -106,7 +106,7 @@ export const chatWithAgent = operation({
     const execution = await waitFor(platform, id, deadline);
     if (!execution)
       return { ...about, status: "queued_timeout" as const, message: `The agent is still working. ${poll}` };
-    if (isTurn) await delivered(context, id);
+    if (isTurn && !context.abandoned?.()) await delivered(context, id);
     if (execution.status === "success")
       return { ...describeExecution(agent, execution), replayed: about.replayed };
     throw new Failure(

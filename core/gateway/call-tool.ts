@@ -82,7 +82,8 @@ async function runTool(context: Context, request: McpRequest, tool: Tool): Promi
   if (!operation) return relayTool(context, request, tool, source.server as Server);
   // An operation wants plain numbers, where the relay keeps their text.
   const input = plainJson(asObject(request.params.arguments));
-  const output = await runOperation(context, operation, input);
+  const abandoned = (): boolean => request.channel.closed !== undefined;
+  const output = await runOperation({ ...context, abandoned }, operation, input);
   return operation.content
     ? ownResult(request, { content: operation.content(output) })
     : textResult(request, output);

@@ -38,7 +38,8 @@ async function useConnector(
   operation: Operation,
   args: JsonObject,
 ): Promise<unknown> {
-  const { platform, origin, login } = connection;
+  const { platform, origin, login, channel } = connection;
+  const abandoned = (): boolean => channel.closed !== undefined;
   const { email, home = OPERATOR, client } = login;
   if (!email)
     throw new Failure("login_required", "Sign in first: call request_login with the user's email address.");
@@ -56,7 +57,8 @@ async function useConnector(
         : {
             ...place,
             tool: { group: operation.group, operation },
-            run: (current) => runOperation(current, operation, { ...args, agent: chosen.name }),
+            run: (current) =>
+              runOperation({ ...current, abandoned }, operation, { ...args, agent: chosen.name }),
             judge: judgeOutput,
           },
   });

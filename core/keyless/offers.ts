@@ -47,7 +47,8 @@ export function choose(offers: Offer[], wanted: string | undefined): Offer | Fai
   if (first && !second) return first;
   const details = { available_agents: labelsOf(offers) };
   const available = `Available: ${details.available_agents.join(", ") || "none"}.`;
-  if (first) return new Failure("agent_required", `Say which agent you mean in "agent". ${available}`).with(details);
+  if (first)
+    return new Failure("agent_required", `Say which agent you mean in "agent". ${available}`).with(details);
   if (wanted)
     return new Failure(
       "agent_not_available",

@@ -7,6 +7,7 @@ import { parseInput } from "../calls/perform.ts";
 import { Failure, toFailure } from "../failure.ts";
 import type { JsonObject } from "../json.ts";
 import type { Platform } from "../platform.ts";
+import type { Channel } from "../protocol/rpc.ts";
 import { CODE_MINUTES, type CodeRequest, requestCode, verifyCode } from "../sign-in/codes.ts";
 import { knownTo, labelsOf, offersTo } from "./offers.ts";
 import type { Login, LoginSession } from "./session.ts";
@@ -20,6 +21,7 @@ export interface Connection {
   session: LoginSession;
   login: Login;
   origin: string;
+  channel: Channel;
 }
 
 const address = z.string().min(3).max(254);

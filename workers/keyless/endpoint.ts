@@ -56,8 +56,8 @@ async function answer(platform: Platform, request: Request): Promise<Response> {
   const login = await session.resume();
   if (!login) return refuse(id, UNKNOWN_SESSION);
   const connection = { platform, session, login, origin: new URL(request.url).origin };
-  return respond(platform, { id, modern, acceptsEvents: acceptsEvents(headers) }, () =>
-    serveKeyless(connection, envelope),
+  return respond(platform, { id, modern, acceptsEvents: acceptsEvents(headers) }, (channel) =>
+    serveKeyless({ ...connection, channel }, envelope),
   );
 }
 
