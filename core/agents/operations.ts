@@ -9,6 +9,7 @@ import { newId } from "../ids.ts";
 import { type Agent, nameIsFree } from "./agent.ts";
 import { creationExtras, ephemeralColumns, grantsForTools } from "./creation.ts";
 import { agentDescriber, agentView } from "./describe.ts";
+import { narrowOffspring, roomForOffspring } from "./offspring.ts";
 import { byName, managedAgent, usableAgent, usableBy } from "./reach.ts";
 import { adoptRuntime, runtimeOf } from "./runtime-settings.ts";
 import { agentName, agentSettings, columnsOf, oneAgent } from "./settings.ts";
@@ -52,7 +53,11 @@ export const createAgent = operation({
     };
     const use = adoptRuntime(context, runtime);
     const [[agent]] = await commit(context, {
-      guards: [...nameIsFree(context, row.name, "name"), ...use.guards],
+      guards: [
+        ...nameIsFree(context, row.name, "name"),
+        ...use.guards,
+        ...roomForOffspring(store, caller.agent),
+      ],
       writes: [
         store.insert(agents, { ...row, createdAt: Date.now() }).returning(),
         ...(parentId ? [store.insert(agentPermissions, { agentId: parentId, targetId: id })] : []),
@@ -66,7 +71,8 @@ export const createAgent = operation({
 
 export const listAgents = operation({
   name: "list_agents",
-  description: "List the agents that you may use, by name. If the page is full, pass its last name as `after`.",
+  description:
+    "List the agents that you may use, by name. If the page is full, pass its last name as `after`.",
   access: "member",
   group: "read",
   route: "GET /api/agents",
@@ -109,10 +115,11 @@ export const setAgentSettings = operation({
     const changed = Object.keys(settings);
     if (changed.length === 0) throw new Failure("invalid_input", "Give at least one field to change.");
     const use = adoptRuntime(context, settings.runtime);
-    const update = context.store.update(agents, eq(agents.id, agent.id), await columnsOf(context, settings));
+    const columns = await columnsOf(context, settings, agent.grants);
+    const update = context.store.update(agents, eq(agents.id, agent.id), columns);
     const [[saved = agent]] = await commit(context, {
       guards: use.guards,
-      writes: [update.returning(), ...use.writes],
+      writes: [update.returning(), ...use.writes, ...narrowOffspring(context.store, agent, columns.grants)],
       // The description is also that of its exposed tool.
       ...(agent.mcpExposed && { outdates: "directory" }),
       ...(settings.grants && { outdates: "both", revokes: true }),

@@ -1,11 +1,11 @@
-import { and, eq, type SQL, sql } from "drizzle-orm";
+import { and, eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { agentPermissions, agents } from "../../schema/agents.ts";
 import { commit } from "../calls/commit.ts";
 import type { Context } from "../calls/context.ts";
 import { operation } from "../calls/operation.ts";
 import { invalidField } from "../failure.ts";
-import { chunked, MAX_PARAMETERS, type Query } from "../storage/database.ts";
+import { among, chunked, MAX_PARAMETERS, type Query } from "../storage/database.ts";
 import { type Agent, living } from "./agent.ts";
 import { managedAgent, permittedTo, usableBy, withinReachOf } from "./reach.ts";
 import { oneAgent } from "./settings.ts";
@@ -23,15 +23,12 @@ async function describePermissions({ store }: Context, agent: Agent): Promise<Pe
   return { agent_name: agent.name, permitted_agents: permitted.map(({ name }) => name) };
 }
 
-const among = (names: string[]): SQL =>
-  sql`${agents.name} in (select value from json_each(${JSON.stringify(names)}))`;
-
 /** The writes that let an agent call these others. Both the caller and its owner must be able to use them. */
 async function permitting({ store, caller }: Context, agent: Agent, names: string[]): Promise<Query[]> {
   const mayBeAdded = and(usableBy(caller), withinReachOf(agent.ownerId ?? caller.user.id));
   const targets = await store.select(
     agents,
-    living(sql`${among(names)} and (${permittedTo(agent.id)} or ${mayBeAdded})`),
+    living(sql`${among(agents.name, names)} and (${permittedTo(agent.id)} or ${mayBeAdded})`),
   );
   const missing = names.find((name) => !targets.some((target) => target.name === name));
   if (missing !== undefined) {

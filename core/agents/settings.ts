@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Grant } from "../../schema/access.ts";
 import { grantList, resolveGrants } from "../access/grants.ts";
 import type { Context } from "../calls/context.ts";
 import { prose } from "../calls/fields.ts";
@@ -38,8 +39,8 @@ export const agentSettings = z
   })
   .partial();
 
-async function agentGrants(context: Context, written: string[]): Promise<Agent["grants"]> {
-  const grants = await resolveGrants(context, written);
+async function agentGrants(context: Context, written: string[], before: Grant[]): Promise<Grant[]> {
+  const grants = await resolveGrants(context, written, { before });
   const personal = (await readServers(context.platform, context.caller.workspace.id))
     .map(({ registration }) => registration)
     .find(({ id, personal }) => personal && grants.some(({ serverId }) => serverId === id));
@@ -54,6 +55,7 @@ async function agentGrants(context: Context, written: string[]): Promise<Agent["
 export async function columnsOf(
   context: Context,
   settings: z.output<typeof agentSettings>,
+  before: Grant[] = [],
 ): Promise<Partial<Agent>> {
   const { description, instructions, runtime, autonomy, grants } = settings;
   const { toolsOnly, layers } = context.caller;
@@ -63,7 +65,7 @@ export async function columnsOf(
     timeoutSeconds: settings.timeout_seconds,
     maxSteps: settings.max_steps,
     maxCostUsd: settings.max_cost_usd,
-    grants: grants && (await agentGrants(context, grants)),
+    grants: grants && (await agentGrants(context, grants, before)),
     ceiling: grants && (toolsOnly ? layers : []),
   };
   return Object.fromEntries(Object.entries(columns).filter(([, value]) => value !== undefined));

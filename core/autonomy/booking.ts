@@ -75,7 +75,7 @@ export async function book(
     origin: context.origin,
     timeoutSeconds: timeout_seconds,
     allowedTools: allowed_tools,
-    allowed: allowed_tools && (await allowedGrants(context, allowed_tools)),
+    allowed: await allowedGrants(context, agent.id, allowed_tools),
   };
 }
 

@@ -30,7 +30,13 @@ export interface Caller {
   /** Set for a connector key or a keyless sign-in, which has the connector's tools for this one agent. */
   connector?: { agentId: string | null };
   /** The execution that the agent calls from, how many agents' runs led to it, and who asked for those. */
-  run?: { id: string; depth: number; conversationId: string | null; askers: Asker[] };
+  run?: {
+    id: string;
+    depth: number;
+    conversationId: string | null;
+    askers: Asker[];
+    allowed?: Grant[] | null;
+  };
   role: Role;
   instanceAdmin: boolean;
   /** A key made with grants can call those tools and do nothing else. */

@@ -9,7 +9,14 @@ import { operation } from "../calls/operation.ts";
 import { parseInput } from "../calls/perform.ts";
 import { agentMessage, chatWithAgent } from "../executions/chat-operations.ts";
 import { Failure } from "../failure.ts";
-import { commandFor, commandIn, type InvocableSkill, invocableSkills, invocableView, skillInput } from "../skills/installed.ts";
+import {
+  commandFor,
+  commandIn,
+  type InvocableSkill,
+  invocableSkills,
+  invocableView,
+  skillInput,
+} from "../skills/installed.ts";
 
 const KEYLESS_TIMEOUT_SECONDS = 900;
 

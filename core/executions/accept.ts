@@ -4,6 +4,7 @@ import { agents } from "../../schema/agents.ts";
 import { executions } from "../../schema/executions.ts";
 import { type Agent, living, withinBudget, withoutOwner } from "../agents/agent.ts";
 import { checkModel } from "../agents/runtime-settings.ts";
+import { holdsTool } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { Failure, invalidField } from "../failure.ts";
 import { newId } from "../ids.ts";
@@ -43,12 +44,23 @@ export interface Wishes {
 
 export const newExecutionId = (): string => `ex_${newId()}`;
 
-/** Names that are no tools of the gateway, such as a runner's own, allow nothing here. */
-export async function allowedGrants(context: Context, names: string[]): Promise<Grant[]> {
+/**
+ * What work for an agent is narrowed to. Names that are no tools of the gateway, such as a runner's own, allow nothing
+ * here. What a narrowed run gives its own agent stays as narrow, or it could hand itself the tools that it lacks.
+ */
+export async function allowedGrants(
+  context: Context,
+  agentId: string,
+  names: string[] | null | undefined,
+): Promise<Grant[] | null> {
+  const { agent, run } = context.caller;
+  const inherited = (agent?.id === agentId && run?.allowed) || null;
+  if (!names) return inherited;
   const { tools } = await directoryOf(context);
   return names.flatMap((name) => {
     const tool = tools.get(name) ?? tools.get(name.replace(/^mcp__/, ""));
-    return tool ? { serverId: tool.source.id, group: null, tools: [tool.name] } : [];
+    if (!tool || (inherited && !holdsTool(context.caller, tool.source.id, tool))) return [];
+    return { serverId: tool.source.id, group: null, tools: [tool.name] };
   });
 }
 
@@ -86,7 +98,7 @@ export async function termsOf(context: Context, agent: Agent, wishes: Wishes = {
     origin,
     model,
     timeoutSeconds: Math.ceil(Math.min(wishes.timeout_seconds ?? agent.timeoutSeconds, agent.timeoutSeconds)),
-    allowed: wishes.allowed_tools ? await allowedGrants(context, wishes.allowed_tools) : null,
+    allowed: await allowedGrants(context, agent.id, wishes.allowed_tools),
     systemPrompt: wishes.system_prompt ?? null,
   };
 }
@@ -120,7 +132,12 @@ export async function accept(
     failure: new Failure(
       "agent_busy",
       `The agent '${agent.name}' cannot queue more than ${MAX_QUEUED} executions. Try again later.`,
-    ).with({ status: "agent_busy", agent: agent.name, queue_status: "full", retry_after_seconds: BUSY_SECONDS }),
+    ).with({
+      status: "agent_busy",
+      agent: agent.name,
+      queue_status: "full",
+      retry_after_seconds: BUSY_SECONDS,
+    }),
   };
   const isRunning = store.has(
     agents,

@@ -5,7 +5,7 @@ import type { Agent } from "../agents/agent.ts";
 import type { Caller } from "../calls/caller.ts";
 import { digest } from "../ids.ts";
 import type { Store } from "../storage/store.ts";
-import { type Execution, isTurn, type Run } from "./run.ts";
+import { type Execution, isTurn, patronOf, type Run } from "./run.ts";
 
 const MAX_TURNS = 100;
 /** About what a window of a million tokens holds. */
@@ -20,7 +20,8 @@ export const sessionName = z
 
 /** The ids of all a caller's conversations with an agent start with that of the one that has no name. */
 export function conversationOf(caller: Caller, agent: Agent, session = ""): string {
-  return digest(`${caller.agent?.id ?? caller.id} ${agent.id}`) + (session && digest(session));
+  const parties = [caller.agent?.id ?? caller.id, agent.id, patronOf(caller)];
+  return digest(parties.filter(Boolean).join(" ")) + (session && digest(session));
 }
 
 /** The exchanges that a turn builds on, oldest first. */

@@ -8,7 +8,7 @@ import { runs, usableBy } from "../agents/reach.ts";
 import { type Caller, ranksAtLeast } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { timestamp, toTimestamp } from "../calls/fields.ts";
-import { type Execution, requesterOf } from "./run.ts";
+import { type Execution, patronOf, requesterOf } from "./run.ts";
 
 /** About half of what Claude Code lets one result hold. */
 export const PAGE_LENGTH = 50_000;
@@ -42,7 +42,10 @@ export const executionView = z.object({
 
 /** Those in charge of an agent see all its executions. Others, whose conversations are their own, see only theirs. */
 export function visibleTo(caller: Caller, agent: Agent): SQL | undefined {
-  return runs(caller, agent) ? undefined : eq(executions.requesterId, requesterOf(caller));
+  if (runs(caller, agent)) return undefined;
+  const patron = patronOf(caller);
+  const forPatron = patron ? sql`json_extract(${executions.askers}, '$[0].id') = ${patron}` : undefined;
+  return and(eq(executions.requesterId, requesterOf(caller)), forPatron);
 }
 
 /** The same rule across all the agents that the caller may use, for executions and for what is made of them. */

@@ -1,10 +1,10 @@
-import { and, eq, inArray, not, type SQL, sql } from "drizzle-orm";
+import { and, eq, not, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { requests } from "../../schema/executions.ts";
 import type { Context } from "../calls/context.ts";
 import { Failure, invalidField } from "../failure.ts";
 import { digest } from "../ids.ts";
-import type { Query } from "../storage/database.ts";
+import { among, type Query } from "../storage/database.ts";
 import type { Guard } from "../storage/guard.ts";
 
 const KEPT_MS = 24 * 3_600_000;
@@ -89,6 +89,6 @@ export async function once(
 
 /** Ends the joining of turns: whoever says "continue" again now means a second turn. */
 export async function delivered({ store }: Context, ...turnIds: string[]): Promise<void> {
-  const among = sql`(select value from json_each(${JSON.stringify(turnIds)}))`;
-  await store.delete(requests, and(inArray(requests.workId, among), not(requests.explicit)));
+  if (turnIds.length === 0) return;
+  await store.delete(requests, and(among(requests.workId, turnIds), not(requests.explicit)));
 }

@@ -22,6 +22,9 @@ export function isTurn({ lane, conversationId }: Pick<Execution, "lane" | "conve
 /** Whom work is recorded under: the agent that asks, or else the person. */
 export const requesterOf = ({ agent, user }: Caller): string => agent?.id ?? user.id;
 
+/** Whom a run is working for in the end. What it does for one must not show in its runs for another. */
+export const patronOf = ({ run }: Caller): string | undefined => run?.askers[0]?.id;
+
 /** An execution's own storage. Nothing leaves the object until what was put here before is on disk. */
 export interface Journal {
   get<Value>(key: string): Value | undefined;

@@ -33,7 +33,9 @@ export async function briefSkills({
   const skills = await skillsOf(context.store, agent.id);
   const asked = commandIn(execution.message);
   const byItself = execution.requesterId === agent.id;
-  const invoked = skills.find(({ name, traits }) => name === asked && (traits.user_invocable || (byItself && traits.model_invocable)));
+  const invoked = skills.find(
+    ({ name, traits }) => name === asked && (traits.user_invocable || (byItself && traits.model_invocable)),
+  );
   const offered = skills.filter((skill) => skill !== invoked && skill.traits.model_invocable);
   const sections = [
     offered.length > 0 && catalogueOf(offered),

@@ -38,5 +38,7 @@ export function describeInvocable({ name, traits }: InstalledSkill): InvocableSk
 
 /** The skills that a person may ask the agent to run. */
 export async function invocableSkills(store: Store, agentId: string): Promise<InvocableSkill[]> {
-  return (await skillsOf(store, agentId)).filter(({ traits }) => traits.user_invocable).map(describeInvocable);
+  return (await skillsOf(store, agentId))
+    .filter(({ traits }) => traits.user_invocable)
+    .map(describeInvocable);
 }

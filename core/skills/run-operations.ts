@@ -16,7 +16,9 @@ const isItself = ({ caller }: Context, agent: Agent): boolean => caller.agent?.i
 
 async function runnableSkills(context: Context, agent: Agent): Promise<z.input<typeof invocableView>[]> {
   const flag = isItself(context, agent) ? "model_invocable" : "user_invocable";
-  return (await skillsOf(context.store, agent.id)).filter(({ traits }) => traits[flag]).map(describeInvocable);
+  return (await skillsOf(context.store, agent.id))
+    .filter(({ traits }) => traits[flag])
+    .map(describeInvocable);
 }
 
 /** A run that holds the agent's only slot would wait for ever for the skill to start. */
@@ -33,12 +35,18 @@ export const listRunnableSkills = operation({
   route: "GET /api/agents/:agent_name/runnable-skills",
   tool: true,
   input: z.object({ agent_name }),
-  output: z.object({ enabled: z.boolean(), count: z.int(), skills: z.array(invocableView), message: z.string() }),
+  output: z.object({
+    enabled: z.boolean(),
+    count: z.int(),
+    skills: z.array(invocableView),
+    message: z.string(),
+  }),
   target: managedOrOwnAgent,
   async handler(context, _input, agent) {
     const problem = obstacle(context, agent);
     const skills = problem ? [] : await runnableSkills(context, agent);
-    const advice = skills.length > 0 ? "Run one with run_skill." : `The agent '${agent.name}' has none to run.`;
+    const advice =
+      skills.length > 0 ? "Run one with run_skill." : `The agent '${agent.name}' has none to run.`;
     return { enabled: !problem, count: skills.length, skills, message: problem ?? advice };
   },
 });

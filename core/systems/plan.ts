@@ -33,7 +33,12 @@ async function checkSkills({ store }: Context, names: string[], existing: Member
   if (missing) throw notInLibrary(missing);
 }
 
-async function settingsOf(context: Context, spec: MemberSpec, template: Template): Promise<Plan["settings"]> {
+async function settingsOf(
+  context: Context,
+  spec: MemberSpec,
+  template: Template,
+  existing: Member | undefined,
+): Promise<Plan["settings"]> {
   const settings = {
     description: template.card.description,
     instructions: template.instructions,
@@ -43,7 +48,10 @@ async function settingsOf(context: Context, spec: MemberSpec, template: Template
   if (!settings.grants) return settings;
   // Written as the agent's own will be, so that the two can be compared.
   const write = await grantWriter(context);
-  return { ...settings, grants: write(await resolveGrants(context, settings.grants)) };
+  return {
+    ...settings,
+    grants: write(await resolveGrants(context, settings.grants, { before: existing?.agent.grants })),
+  };
 }
 
 /** Returns the function that plans each member. A template that several share is read once. */
@@ -68,7 +76,7 @@ export function planner(
     const loading = templates.get(key) ?? loadTemplate(context, spec.template, spec.template_credential);
     templates.set(key, loading);
     const template = await loading;
-    const settings = await settingsOf(context, spec, template);
+    const settings = await settingsOf(context, spec, template, existing);
     if (!existing) await runtimeOf(store, { name, runtime: settings.runtime ?? null });
     await checkSkills(context, spec.skills, existing);
     const tags = [...new Set([manifest.name, ...manifest.default_tags, ...spec.tags])];
