@@ -1,4 +1,6 @@
+import { env } from "cloudflare:workers";
 import { expect, test, vi } from "vitest";
+import { openPlatform } from "../../../workers/platform.ts";
 import { gatewayFetch, ORIGIN, ok } from "../../support/clients/rest.ts";
 import { rpcClient } from "../../support/clients/rpc.ts";
 import { newCredential, newServer, newUser, newWorkspace, runCron } from "../../support/setup.ts";
