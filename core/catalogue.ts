@@ -54,6 +54,9 @@ import { registrationOperations } from "./registry/registration-operations.ts";
 import { editTool } from "./registry/tool-operations.ts";
 import { reminderDuty } from "./reminders/fire.ts";
 import { reminderOperations } from "./reminders/operations.ts";
+import { repairKeys } from "./runner-agents/held-key.ts";
+import { keyHealthOperations } from "./runner-agents/key-operations.ts";
+import { stopAbandoned, stopLeftovers } from "./runner-agents/stop.ts";
 import { runnerOperations } from "./runners/operations.ts";
 import { runtimeServerOperations } from "./runners/server-operations.ts";
 import { adoptServers } from "./runners/servers.ts";
@@ -113,6 +116,7 @@ export const operations: readonly Operation[] = [
   ...recoveryOperations,
   ...systemAgentOperations,
   ...agentKeyOperations,
+  ...keyHealthOperations,
   ...permissionOperations,
   ...shareOperations,
   ...exposureOperations,
@@ -147,9 +151,12 @@ export const operations: readonly Operation[] = [
 ];
 
 export const runHooks: RunHooks = {
-  runtimes: { model: async (run) => (await import("./model/runtime.ts")).runOnModel(run) },
+  work: async ({ runtime, ...run }) =>
+    runtime.type === "model"
+      ? (await import("./model/runtime.ts")).runOnModel({ ...run, runtime })
+      : (await import("./runner-agents/runtime.ts")).runOnRunner({ ...run, runtime }),
   briefings: [briefSystem, briefSkills],
-  followers: [followScheduleRun, announceTask, advanceLoop],
+  followers: [stopAbandoned, followScheduleRun, announceTask, advanceLoop],
 };
 
 export const duties: Duty[] = [
@@ -161,4 +168,4 @@ export const duties: Duty[] = [
   inboxDuty({ wake_agent: wakeAgent }),
 ];
 
-export const greeters: Greeter[] = [adoptServers];
+export const greeters: Greeter[] = [adoptServers, repairKeys, stopLeftovers];

@@ -15,7 +15,18 @@ export interface ModelRuntime {
   prices?: { input: number; output: number } | undefined;
 }
 
-export type RuntimeSettings = ModelRuntime;
+export interface RunnerRuntime {
+  type: "runner";
+  /** The runner's name. */
+  runner: string;
+  /** One of the agent commands in that runner's own config. */
+  command: string;
+  model?: string | undefined;
+  base_url?: string | undefined;
+  credential?: string | undefined;
+}
+
+export type RuntimeSettings = ModelRuntime | RunnerRuntime;
 
 export const agents = sqliteTable(
   "agents",
@@ -96,19 +107,21 @@ export const agentShares = sqliteTable(
   ],
 );
 
-/** An agent has at most one key with which a program acts as it, and one with which others use its connector. */
+/** An agent has at most one key of each kind: for a program that acts as it, for its connector, and for its runner. */
 export const agentKeys = sqliteTable(
   "agent_keys",
   {
     id: text("id").primaryKey(),
     workspaceId: workspaceId(),
     agentId: agentId(),
-    kind: text("kind", { enum: ["agent", "connector"] }).notNull(),
+    kind: text("kind", { enum: ["agent", "connector", "runner"] }).notNull(),
     digest: text("digest").notNull().unique(),
     prefix: text("prefix").notNull(),
     createdAt: integer("created_at").notNull(),
     expiresAt: integer("expires_at"),
     lastUsedAt: integer("last_used_at"),
+    /** How many run keys a runner has traded it for. */
+    trades: integer("trades").notNull().default(0),
   },
   (table) => [uniqueIndex("agent_keys_kind").on(table.agentId, table.kind)],
 );

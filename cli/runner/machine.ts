@@ -14,6 +14,8 @@ export interface Machine {
   server: { url: string; token: string };
   /** The folder of the config file. */
   base: string;
+  /** The variables that every child gets. */
+  env: Record<string, string>;
   /** Makes a folder inside the runner's own, if it is not there, and gives its path. Each part is one plain name. */
   folder(...parts: string[]): Promise<string>;
   /** The same for the working folder of an agent, or of one of its executions. */
@@ -27,6 +29,8 @@ export function openMachine(config: Config, server: Machine["server"]): Machine 
     process.env[name] === undefined ? [] : [[name, process.env[name]]],
   );
 
+  const inherited = { ...Object.fromEntries(passed), ...config.env };
+
   async function folder(...parts: string[]): Promise<string> {
     const odd = parts.find((part) => !/^\w[\w.-]*$/.test(part));
     if (odd !== undefined) throw new Refusal("invalid_input", `"${odd}" cannot be the name of a folder.`);
@@ -38,14 +42,14 @@ export function openMachine(config: Config, server: Machine["server"]): Machine 
   return {
     server,
     base: config.base,
+    env: inherited,
     folder,
     workingFolder: ({ agent, execution }) =>
       execution ? folder("agents", agent, "executions", execution) : folder("agents", agent, "work"),
     async spawn(command, args, options) {
       const env = {
         HOME: await folder("home"),
-        ...Object.fromEntries(passed),
-        ...config.env,
+        ...inherited,
         ...options.env,
       };
       return spawnTree(command, args, { ...options, env });

@@ -4,7 +4,7 @@ import type { Context } from "../calls/context.ts";
 import { timestamp, toTimestamp } from "../calls/fields.ts";
 import type { Agent } from "./agent.ts";
 import { runs } from "./reach.ts";
-import { modelRuntime } from "./runtime-settings.ts";
+import { agentRuntime } from "./runtime-settings.ts";
 
 export const agentView = z.object({
   id: z.string(),
@@ -25,7 +25,7 @@ export const agentView = z.object({
   // Only for those who manage it, and the agent itself.
   instructions: z.string().optional(),
   grants: z.array(z.string()).optional(),
-  runtime: modelRuntime.nullable().optional().describe("Null means the workspace's default model"),
+  runtime: agentRuntime.nullable().optional().describe("Null means the workspace's default model"),
 });
 
 export async function agentDescriber(context: Context): Promise<(agent: Agent) => z.input<typeof agentView>> {

@@ -12,7 +12,7 @@ import { type AgentKey, KEY_PREFIXES } from "./keys.ts";
 import { managedAgent } from "./reach.ts";
 import { oneAgent } from "./settings.ts";
 
-type Kind = AgentKey["kind"];
+type Kind = keyof typeof KEY_PREFIXES;
 
 const SHOWN_CHARACTERS = 6;
 
@@ -30,7 +30,16 @@ export const agentKeyView = z.object({
 
 type KeyView = z.input<typeof agentKeyView>;
 
-const keyOf = (agent: Agent, kind: Kind) => and(eq(agentKeys.agentId, agent.id), eq(agentKeys.kind, kind));
+export const keyOf = (agent: Pick<Agent, "id">, kind: AgentKey["kind"]) =>
+  and(eq(agentKeys.agentId, agent.id), eq(agentKeys.kind, kind));
+
+export function newKeyRow(agent: Pick<Agent, "id">, kind: AgentKey["kind"], prefix: string, token: string) {
+  return {
+    ...{ id: newId(), agentId: agent.id, kind, createdAt: Date.now() },
+    digest: digest(token),
+    prefix: token.slice(0, prefix.length + SHOWN_CHARACTERS),
+  };
+}
 
 function healthOf(key: AgentKey | undefined): KeyView["health"] {
   if (!key) return "missing";
@@ -63,9 +72,7 @@ export async function regenerateKey(
   const { store, caller } = context;
   const token = newToken(KEY_PREFIXES[kind]);
   const row = {
-    ...{ id: newId(), agentId: agent.id, kind, createdAt: Date.now() },
-    digest: digest(token),
-    prefix: token.slice(0, KEY_PREFIXES[kind].length + SHOWN_CHARACTERS),
+    ...newKeyRow(agent, kind, KEY_PREFIXES[kind], token),
     // A key cannot outlive the key that made it.
     expiresAt: caller.key && caller.expiresAt,
   };
@@ -94,7 +101,7 @@ export const getAgentKey = operation({
   description: "Describe the key with which a program acts as this agent. Never the secret.",
   access: "member",
   group: "read",
-  route: "GET /api/agents/:agent_name/mcp-key",
+  route: "GET /api/agents/:agent_name/key",
   input: oneAgent,
   output: agentKeyView,
   target: managedAgent,
@@ -107,7 +114,7 @@ export const regenerateAgentKey = operation({
     "Make the key with which a program acts as this agent. It is shown this once, and ends the one before.",
   access: "member",
   group: "write",
-  route: "POST /api/agents/:agent_name/mcp-key/regenerate",
+  route: "POST /api/agents/:agent_name/key/regenerate",
   input: oneAgent,
   output: agentKeyView.extend({ api_key: z.string() }),
   target: managedAgent,
@@ -119,7 +126,7 @@ export const revokeAgentKey = operation({
   description: "End an agent's key. Its executions have keys of their own, and go on.",
   access: "member",
   group: "write",
-  route: "DELETE /api/agents/:agent_name/mcp-key",
+  route: "DELETE /api/agents/:agent_name/key",
   input: oneAgent,
   output: done,
   target: managedAgent,

@@ -1,7 +1,13 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { preferences } from "../../schema/access.ts";
-import { type ModelRuntime, PROVIDERS, type RuntimeSettings } from "../../schema/agents.ts";
+import {
+  type ModelRuntime,
+  PROVIDERS,
+  type RunnerRuntime,
+  type RuntimeSettings,
+} from "../../schema/agents.ts";
+import { runners } from "../../schema/runners.ts";
 import { ranksAtLeast } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { httpUrl } from "../calls/fields.ts";
@@ -18,6 +24,11 @@ export const DEFAULT_MODEL = "default_model";
 const ANTHROPIC_URL = "https://api.anthropic.com/v1";
 /** A runner puts the id on a command line, so nothing that a shell or an option parser would act on can pass. */
 const MODEL_ID = /^[@A-Za-z0-9][\w.:/@-]{0,199}(\[\w{1,8}\])?$/;
+
+interface Adoption {
+  guards: Guard[];
+  writes: Query[];
+}
 
 export const modelChoice = z
   .string()
@@ -47,20 +58,70 @@ export const modelRuntime = z.strictObject({
     .describe("US dollars for a million tokens, if Patchbay does not know them"),
 });
 
+const runnerRuntime = z.strictObject({
+  type: z.literal("runner"),
+  runner: z.string().min(1).max(100).describe("The runner's name"),
+  command: z
+    .string()
+    .min(1)
+    .max(100)
+    .default("claude")
+    .describe("One of the `agents` in the runner's config"),
+  model: z.string().min(1).optional().describe("Without one, the command's own default"),
+  credential: credentialName
+    .optional()
+    .describe("The model's API key, by its name in the vault. Without one, the runner's own"),
+  base_url: httpUrl.optional().describe("Where that key is used, if not at Anthropic"),
+});
+
+export const agentRuntime = z.discriminatedUnion("type", [modelRuntime, runnerRuntime]);
+
+/** Where a runner's command uses the key from the vault. Claude Code adds the version itself. */
+export function keyUrlOf({ base_url = ANTHROPIC_URL }: RunnerRuntime): string {
+  return base_url.replace(/(\/v1)?\/*$/, "");
+}
+
+function credentialUse({ store }: Context, name: string | undefined, url: string | undefined): Adoption {
+  if (!name || !url) return { guards: [], writes: [] };
+  const { guards, write } = binding(store, {
+    name,
+    origin: new URL(url).origin,
+    template: null,
+    required: true,
+  });
+  return { guards, writes: [write] };
+}
+
+function adoptRunner(context: Context, runtime: RunnerRuntime): Adoption {
+  if (!ranksAtLeast(context.caller.role, "admin"))
+    throw new Failure("access_denied", "Only an admin may put an agent on a runner.");
+  // Otherwise the server could send the runner's own key, or a subscription's token, to any address.
+  if (runtime.base_url && !runtime.credential)
+    throw invalidField(
+      "runtime.base_url",
+      "Needs a credential. For the runner's own key, set it in the runner's config",
+    );
+  if (runtime.base_url) checkAddress(context, runtime.base_url);
+  const { guards, writes } = credentialUse(context, runtime.credential, keyUrlOf(runtime));
+  const unknown = invalidField("runtime.runner", `There is no runner named "${runtime.runner}"`);
+  return {
+    guards: [context.store.has(runners, eq(runners.name, runtime.runner), unknown), ...guards],
+    writes,
+  };
+}
+
 /** Where the model's API is. Workers AI without an address means the `AI` binding. */
 export function baseUrlOf({ provider, base_url }: ModelRuntime): string | undefined {
   return base_url ?? (provider === "anthropic" ? ANTHROPIC_URL : undefined);
 }
 
 /** Checks that the caller may set this runtime, and returns what the change must do to bind its credential. */
-export function adoptRuntime(
-  context: Context,
-  runtime: RuntimeSettings | null | undefined,
-): { guards: Guard[]; writes: Query[] } {
+export function adoptRuntime(context: Context, runtime: RuntimeSettings | null | undefined): Adoption {
   if (!runtime) return { guards: [], writes: [] };
+  checkModel(runtime.model, "runtime.model");
+  if (runtime.type === "runner") return adoptRunner(context, runtime);
   const { provider, credential: name } = runtime;
   const url = baseUrlOf(runtime);
-  checkModel(runtime.model, "runtime.model");
   if (!url && (provider === "openai-compatible" || name)) throw invalidField("runtime.base_url", "Required");
   if (url) checkAddress(context, url);
   if ((name || !url) && !ranksAtLeast(context.caller.role, "admin")) {
@@ -68,14 +129,7 @@ export function adoptRuntime(
       "Only an admin may give an agent a credential or Workers AI. Leave `runtime` out to use the default model.";
     throw new Failure("access_denied", reason);
   }
-  if (!name || !url) return { guards: [], writes: [] };
-  const { guards, write } = binding(context.store, {
-    name,
-    origin: new URL(url).origin,
-    template: null,
-    required: true,
-  });
-  return { guards, writes: [write] };
+  return credentialUse(context, name, url);
 }
 
 export async function defaultModel(store: Store): Promise<ModelRuntime | null> {

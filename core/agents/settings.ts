@@ -6,7 +6,7 @@ import { prose } from "../calls/fields.ts";
 import { invalidField } from "../failure.ts";
 import { readServers } from "../registry/servers.ts";
 import { type Agent, SYSTEM_AGENT } from "./agent.ts";
-import { modelRuntime } from "./runtime-settings.ts";
+import { agentRuntime } from "./runtime-settings.ts";
 
 export const MAX_TIMEOUT_SECONDS = 7200;
 export const MAX_NAME_LENGTH = 64;
@@ -30,7 +30,7 @@ export const agentSettings = z
     description: prose.nullable(),
     instructions: z.string().max(100_000),
     grants: grantList,
-    runtime: modelRuntime.nullable().describe("Without one, the workspace's default model"),
+    runtime: agentRuntime.nullable().describe("Without one, the workspace's default model"),
     autonomy: z.boolean().describe("Whether schedules, reminders and events may start it"),
     max_parallel: z.int().min(1).max(50).describe("How many executions run at once"),
     timeout_seconds: z.int().min(1).max(MAX_TIMEOUT_SECONDS),

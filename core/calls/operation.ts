@@ -18,6 +18,8 @@ export interface Operation<
   access: "connector" | "member" | "admin" | "instance-admin";
   /** Narrows that further, for a tool that belongs to one agent. Others do not see it. */
   admits?(caller: Caller): boolean;
+  /** Whether it refuses every key and token: a credential must not be able to replace itself. */
+  browserOnly?: true;
   /** `read`, `write`, or a named group, whose tools are granted one by one only. */
   group: "read" | "write" | (string & {});
   /** Parameters in the path, written `:name`, are fields of the input. */

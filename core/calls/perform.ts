@@ -14,6 +14,9 @@ export function reasonToRefuse(caller: Caller, operation: Operation): string | u
   if (!caller.connector && operation.access === "connector") {
     return "This takes an agent's connector key. With yours, use chat_with_agent.";
   }
+  if (operation.browserOnly && caller.signedInWith !== "browser") {
+    return "This takes a browser session, and no key. Sign in to the console.";
+  }
   if (operation.admits?.(caller) === false) return "This tool's agent is not accessible.";
   if (operation.tool ? !holdsTool(caller, nativeServer(operation).id, operation) : caller.toolsOnly) {
     if (operation.server) return `This tool of the server "${operation.server}" is not granted to you.`;

@@ -14,7 +14,7 @@ import { batch, chunked, everyWorkspace, MAX_PARAMETERS, type Query } from "../s
 import type { Guard } from "../storage/guard.ts";
 import { workspaceStore } from "../storage/store.ts";
 import { claim, slotFor, wake } from "./dispatch.ts";
-import { type Execution, type Placed, requesterOf } from "./run.ts";
+import { type Execution, OWN_TOOLS, type Placed, requesterOf } from "./run.ts";
 
 export const MAX_DEPTH = 8;
 export const MAX_QUEUED = 500;
@@ -45,8 +45,8 @@ export interface Wishes {
 export const newExecutionId = (): string => `ex_${newId()}`;
 
 /**
- * What work for an agent is narrowed to. Names that are no tools of the gateway, such as a runner's own, allow nothing
- * here. What a narrowed run gives its own agent stays as narrow, or it could hand itself the tools that it lacks.
+ * What work for an agent is narrowed to. Names that are no tools of the gateway are kept for a runner, whose own they
+ * may be. What a narrowed run gives its own agent stays as narrow, or it could hand itself the tools that it lacks.
  */
 export async function allowedGrants(
   context: Context,
@@ -59,7 +59,11 @@ export async function allowedGrants(
   const { tools } = await directoryOf(context);
   return names.flatMap((name) => {
     const tool = tools.get(name) ?? tools.get(name.replace(/^mcp__/, ""));
-    if (!tool || (inherited && !holdsTool(context.caller, tool.source.id, tool))) return [];
+    if (!tool) {
+      const own = { serverId: OWN_TOOLS, group: null, tools: [name] };
+      return inherited?.filter((grant) => grant.serverId === OWN_TOOLS && grant.tools.includes(name)) ?? own;
+    }
+    if (inherited && !holdsTool(context.caller, tool.source.id, tool)) return [];
     return { serverId: tool.source.id, group: null, tools: [tool.name] };
   });
 }

@@ -82,7 +82,7 @@ async function work(
   const instructions = [agent.instructions, ...briefings, execution.systemPrompt]
     .filter(Boolean)
     .join("\n\n");
-  return hooks.runtimes[runtime.type]({
+  return hooks.work({
     context,
     agent,
     execution,

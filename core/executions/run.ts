@@ -11,6 +11,9 @@ export type Usage = Pick<
   "modelUsed" | "inputTokens" | "outputTokens" | "cost" | "contextUsed" | "contextMax"
 >;
 
+/** Stands for a server in an execution's `allowed`, where that names tools of a runner's command, such as Bash. */
+export const OWN_TOOLS = "own";
+
 export function hasEnded({ status }: Pick<Execution, "status">): boolean {
   return status !== "queued" && status !== "running";
 }
@@ -41,12 +44,12 @@ export interface Progress {
 }
 
 /** One attempt to carry an execution on. After a crash there is another, with the same journal. */
-export interface Run {
+export interface Run<Runtime extends RuntimeSettings = RuntimeSettings> {
   /** The agent as a caller, under this execution's run key. */
   context: Context;
   agent: Agent;
   execution: Execution;
-  runtime: RuntimeSettings;
+  runtime: Runtime;
   /** The agent's instructions, with what other features and the requester add. */
   instructions: string;
   /** The conversation's earlier turns, oldest first. */
@@ -59,8 +62,8 @@ export interface Run {
 
 /** How the features above this one take part in executions. `core/catalogue.ts` assembles them. */
 export interface RunHooks {
-  /** Each does the work and returns the agent's reply. */
-  runtimes: Record<RuntimeSettings["type"], (run: Run) => Promise<string>>;
+  /** Does the work on the run's runtime, and returns the agent's reply. */
+  work(run: Run): Promise<string>;
   /** Each may add a section to the instructions. */
   briefings: ((run: Pick<Run, "context" | "agent" | "execution">) => Promise<string | undefined>)[];
   /** Each hears of every execution that has ended, at least once, and again if any of them throws. */

@@ -12,6 +12,7 @@ import { commit } from "../calls/commit.ts";
 import type { Context } from "../calls/context.ts";
 import { operation } from "../calls/operation.ts";
 import { Failure, invalidField } from "../failure.ts";
+import { repairKey } from "../runner-agents/held-key.ts";
 import { deleting, halt, stopping } from "./halt.ts";
 import { RECOVERABLE_DAYS } from "./purge.ts";
 
@@ -94,7 +95,7 @@ export const startAgent = operation({
       writes: [context.store.update(agents, eq(agents.id, agent.id), { status: "running" })],
       event: { action: "agent.started", target: name, details: { by_agent: context.caller.agent?.name } },
     });
-    await wakeClock(context.platform, agent.workspaceId);
+    await Promise.all([wakeClock(context.platform, agent.workspaceId), repairKey(context, agent)]);
     return `Agent '${name}' started.`;
   },
 });

@@ -22,9 +22,9 @@ export interface ModelApi {
   send(url: string, request: OutboundRequest): Promise<Response>;
 }
 
-async function attachmentOf(
+export async function attachmentOf(
   { platform, store }: Workspace,
-  runtime: ModelRuntime,
+  runtime: Pick<ModelRuntime, "provider" | "credential">,
   url: string,
 ): Promise<Attachment> {
   const { credential: name, provider } = runtime;

@@ -56,8 +56,12 @@ export function isPriced(runtime: ModelRuntime, id: string): boolean {
   return Boolean(runtime.prices ?? entryOf(runtime, id));
 }
 
+type Tokens = Pick<LanguageModelUsage, "inputTokens" | "outputTokens"> & {
+  inputTokenDetails: Partial<LanguageModelUsage["inputTokenDetails"]>;
+};
+
 /** In US dollars, or null if the model's prices are unknown. */
-export function costOf(runtime: ModelRuntime, id: string, usage: LanguageModelUsage): number | null {
+export function costOf(runtime: ModelRuntime, id: string, usage: Tokens): number | null {
   const { inputTokens = 0, outputTokens = 0, inputTokenDetails } = usage;
   const { prices } = runtime;
   const own = prices && (inputTokens * prices.input + outputTokens * prices.output) / MILLION;

@@ -1,4 +1,5 @@
 import { APICallError, generateText, type ModelMessage, RetryError, type ToolCallPart } from "ai";
+import type { ModelRuntime } from "../../schema/agents.ts";
 import { excerptJson } from "../audit/excerpt.ts";
 import { openContext } from "../calls/context.ts";
 import type { Run } from "../executions/run.ts";
@@ -75,7 +76,7 @@ function checkLimits({ agent, progress }: Run, asked: number): void {
 }
 
 /** Asks the model for its next message. Asking twice does no harm, so a crash in here is simply retried. */
-async function think(run: Run, steps: ModelMessage[]): Promise<ModelMessage> {
+async function think(run: Run<ModelRuntime>, steps: ModelMessage[]): Promise<ModelMessage> {
   const { runtime, execution, instructions, progress, signal } = run;
   const context = await openContext(run.context);
   const id = modelIdOf(runtime, execution.model);
@@ -123,7 +124,7 @@ async function think(run: Run, steps: ModelMessage[]): Promise<ModelMessage> {
 }
 
 /** Makes one tool call, at most once: the mark in the journal is on disk before the call leaves. */
-async function attempt(run: Run, call: ToolCallPart, step: number): Promise<ToolOutcome> {
+async function attempt(run: Run<ModelRuntime>, call: ToolCallPart, step: number): Promise<ToolOutcome> {
   const { journal, progress, signal } = run;
   if (call.providerOptions?.patchbay?.garbled) return GARBLED;
   if (journal.get(IN_FLIGHT) === step) return OUTCOME_UNKNOWN;
@@ -135,7 +136,7 @@ async function attempt(run: Run, call: ToolCallPart, step: number): Promise<Tool
   return useTool(context, call.toolName, call.input, signal);
 }
 
-async function act(run: Run, call: ToolCallPart, step: number): Promise<ModelMessage> {
+async function act(run: Run<ModelRuntime>, call: ToolCallPart, step: number): Promise<ModelMessage> {
   const { context, progress, runtime, execution } = run;
   const { toolCallId, toolName } = call;
   const outcome = await attempt(run, call, step);
@@ -154,7 +155,7 @@ async function act(run: Run, call: ToolCallPart, step: number): Promise<ModelMes
 }
 
 /** The tool-calling loop. Each step is journalled, so after a crash it goes on from the last one that finished. */
-export async function runOnModel(run: Run): Promise<string> {
+export async function runOnModel(run: Run<ModelRuntime>): Promise<string> {
   const { journal, signal } = run;
   const steps = Array.from(journal.list<ModelMessage>({ prefix: STEP }), ([, message]) => message);
   for (;;) {

@@ -9,6 +9,7 @@ import { runtimeOf } from "../agents/runtime-settings.ts";
 import { toFailure } from "../failure.ts";
 import { probeModel } from "../model/probe.ts";
 import type { Platform } from "../platform.ts";
+import { probeRunner } from "../runner-agents/placement.ts";
 import { everyWorkspace } from "../storage/database.ts";
 import { purge } from "../storage/purge.ts";
 import { workspaceStore } from "../storage/store.ts";
@@ -25,7 +26,11 @@ export async function probe(platform: Platform, ...alike: [Probed, ...Probed[]])
   const store = workspaceStore(platform, alike[0].workspaceId);
   const at = Date.now();
   const error = await runtimeOf(store, alike[0])
-    .then((runtime) => probeModel({ platform, store }, runtime))
+    .then((runtime) =>
+      runtime.type === "model"
+        ? probeModel({ platform, store }, runtime)
+        : probeRunner({ platform, store }, runtime),
+    )
     .then(
       () => null,
       (thrown) => toFailure(thrown).message,

@@ -14,11 +14,13 @@ export async function runnerNamed({ store }: Pick<Context, "store">, name: strin
   return runner;
 }
 
+export const bearerOf = ({ headers }: Request): string =>
+  /^Bearer +(\S+)$/i.exec(headers.get("authorization") ?? "")?.[1] ?? "";
+
 /** The runner that a request comes from. Its token is good on the routes under /runner and nowhere else. */
 export async function recogniseRunner(platform: Platform, request: Request): Promise<Runner> {
-  const token = /^Bearer +(\S+)$/i.exec(request.headers.get("authorization") ?? "")?.[1] ?? "";
   const query = everyWorkspace(platform).select().from(runners);
-  const runner = await query.where(eq(runners.digest, digest(token))).get();
+  const runner = await query.where(eq(runners.digest, digest(bearerOf(request)))).get();
   if (runner) return runner;
   throw new Failure(
     "unauthenticated",

@@ -15,20 +15,20 @@ export async function newAgent(
     script,
     (runtime as { provider?: "anthropic" }).provider === "anthropic" ? "anthropic" : undefined,
   );
-  const { id, name } = await ok(
-    owner.post("/api/agents", {
-      name: "worker",
-      runtime: { ...model.runtime, ...(runtime as object) },
-      ...fields,
-    }),
-  );
+  const agent = await agentOn(owner, { ...model.runtime, ...(runtime as object) }, fields);
+  return { ...agent, model };
+}
+
+/** An agent on any runtime. */
+export async function agentOn(owner: Actor, runtime: object, fields: object = {}) {
+  const { id, name } = await ok(owner.post("/api/agents", { name: "worker", runtime, ...fields }));
   const path = `/api/agents/${name}`;
   const read = (execution: string) => ok(owner.get(`${path}/executions/${execution}?include_log=true`));
   const start = async (message: string, more = {}): Promise<string> =>
     (await ok(owner.post(`${path}/chat`, { message, parallel: true, async: true, ...more }))).execution_id;
   const ended = (execution: string) => until(() => read(execution), { completed_at: expect.any(String) });
   return {
-    ...{ id, name, path, model, read, start, ended },
+    ...{ id, name, path, read, start, ended },
     chat: (message: string, more = {}) => owner.post(`${path}/chat`, { message, ...more }),
     /** Runs a task to its end, whatever that is, and gives it with its log. */
     run: async (message: string, more = {}) => ended(await start(message, more)),

@@ -23,7 +23,7 @@ export async function makeDue(table: string, id: string, ago = 0) {
 /** A `newAgent`, with `self` to act as it. */
 export async function actingAgent(team: Actor, name: string, script?: Parameters<typeof newAgent>[1]) {
   const agent = await newAgent(team, script, { name });
-  const { api_key } = await ok(team.post(`${agent.path}/mcp-key/regenerate`));
+  const { api_key } = await ok(team.post(`${agent.path}/key/regenerate`));
   const runs = async () =>
     (await ok(team.get(`${agent.path}/schedule-executions?limit=100`))).executions.reverse();
   return {

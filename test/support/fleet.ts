@@ -9,7 +9,7 @@ export async function withAgents(team: Actor, names: string[], script?: Paramete
   return model;
 }
 
-export async function agentKey(owner: Actor, name: string, route = "mcp-key/regenerate") {
+export async function agentKey(owner: Actor, name: string, route = "key/regenerate") {
   return actorOn(owner.gateway, (await ok(owner.post(`/api/agents/${name}/${route}`))).api_key);
 }
 

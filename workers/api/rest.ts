@@ -1,6 +1,6 @@
-import { Hono } from "hono";
+import { Hono, type Context as Visit } from "hono";
 import { bytesAtMost } from "../../core/bounded.ts";
-import { openContext } from "../../core/calls/context.ts";
+import { type Context, openContext } from "../../core/calls/context.ts";
 import type { Operation } from "../../core/calls/operation.ts";
 import { perform } from "../../core/calls/perform.ts";
 import { Failure } from "../../core/failure.ts";
@@ -10,6 +10,7 @@ import { decodeFile } from "../../core/text-file.ts";
 import { MEGABYTE } from "../../core/upstream/body.ts";
 import { admit } from "../admission.ts";
 import type { App } from "../bindings.ts";
+import { browserContext } from "../console/session.ts";
 import { overLimit, readText } from "../http.ts";
 import { fromText, routeOf } from "./route.ts";
 
@@ -36,6 +37,16 @@ async function readFileBody(request: Request): Promise<string> {
   return decodeFile(bytes);
 }
 
+/** A browser sends its cookie unasked, so that counts for a change only if one of Patchbay's own pages is the origin. */
+async function fromOwnPage(visit: Visit<App>): Promise<Context | undefined> {
+  const { req } = visit;
+  if (req.header("authorization")) return undefined;
+  const context = await browserContext(visit);
+  if (!context) throw new Failure("unauthenticated", "This takes a browser session. Sign in to the console.");
+  if (req.method === "GET" || req.header("origin") === context.origin) return context;
+  throw new Failure("access_denied", "Only Patchbay's own pages may send this.");
+}
+
 /** A route for every operation. */
 export function restApi(operations: readonly Operation[]): Hono<App> {
   const api = new Hono<App>();
@@ -43,8 +54,10 @@ export function restApi(operations: readonly Operation[]): Hono<App> {
   const ordered = operations.toSorted((a, b) => routeOf(a).parameters.length - routeOf(b).parameters.length);
   for (const operation of ordered) {
     const { method, path, hasBody } = routeOf(operation);
-    api.on(method, path, async ({ env, req }) => {
-      const arrived = await admit(env.platform, req.raw, new URL(req.url));
+    api.on(method, path, async (visit) => {
+      const { env, req } = visit;
+      const inBrowser = operation.browserOnly && (await fromOwnPage(visit));
+      const arrived = inBrowser || (await admit(env.platform, req.raw, new URL(req.url)));
       const given = hasBody ? await readJsonBody(req.raw, operation) : fromText(operation, req.query());
       if (operation.body) given[operation.body] = await readFileBody(req.raw);
       // The body may have been slow to arrive, and the lease may have run out meanwhile.

@@ -1,7 +1,8 @@
 import { Hono } from "hono";
 import { greeters } from "../../core/catalogue.ts";
 import { Failure } from "../../core/failure.ts";
-import { recogniseRunner } from "../../core/runners/runner.ts";
+import { issueKey, tradeKey } from "../../core/runner-agents/held-key.ts";
+import { bearerOf, recogniseRunner } from "../../core/runners/runner.ts";
 import { welcome } from "../../core/runners/welcome.ts";
 import type { App } from "../bindings.ts";
 
@@ -16,3 +17,13 @@ runnerRoutes.get("/runner/link", async ({ env: { platform }, req }) => {
   platform.defer(welcome(platform, runner, greeters));
   return response;
 });
+
+runnerRoutes.post("/runner/agents/:agent/key", async ({ env: { platform }, req }) => {
+  const runner = await recogniseRunner(platform, req.raw);
+  return Response.json({ key: await issueKey(platform, runner, req.param("agent")) });
+});
+
+/** This one takes the key that the route above gave out. */
+runnerRoutes.post("/runner/executions/:execution/key", async ({ env: { platform }, req }) =>
+  Response.json({ key: await tradeKey(platform, bearerOf(req.raw), req.param("execution")) }),
+);

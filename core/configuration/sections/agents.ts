@@ -5,7 +5,7 @@ import { agents } from "../../../schema/agents.ts";
 import { living } from "../../agents/agent.ts";
 import { agentDescriber } from "../../agents/describe.ts";
 import { createAgent, setAgentSettings } from "../../agents/operations.ts";
-import { adoptRuntime, baseUrlOf, runtimeOf } from "../../agents/runtime-settings.ts";
+import { adoptRuntime, baseUrlOf, keyUrlOf, runtimeOf } from "../../agents/runtime-settings.ts";
 import { agentName, agentSettings } from "../../agents/settings.ts";
 import { runOperation } from "../../calls/perform.ts";
 import { deleteAgent } from "../../lifecycle/operations.ts";
@@ -40,7 +40,10 @@ export const agentSection = section({
     if (!before) await runtimeOf(context.store, agent);
     if (runtime && !isDeepStrictEqual(runtime, before?.runtime)) {
       const { guards } = adoptRuntime(context, runtime);
-      const [name, url] = [runtime.credential, baseUrlOf(runtime)];
+      const [name, url] = [
+        runtime.credential,
+        runtime.type === "model" ? baseUrlOf(runtime) : keyUrlOf(runtime),
+      ];
       if (name && url) await checkCredential(outlook, { field: "runtime.credential", name, url, guards });
     }
     return { ...agent, grants: await prepareGrants(outlook, agent.grants, before?.grants) };

@@ -139,6 +139,7 @@ CREATE TABLE `agent_keys` (
 	`created_at` integer NOT NULL,
 	`expires_at` integer,
 	`last_used_at` integer,
+	`trades` integer DEFAULT 0 NOT NULL,
 	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
 	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade
 );

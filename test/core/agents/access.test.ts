@@ -40,7 +40,7 @@ test("the system agent skips the matrix until it is turned off", async () => {
   await turn(false);
   expect((await system.get("/api/agents")).status).toBe(401);
   await turn(true);
-  expect((await ok(team.get(`/api/agents/${agent_name}/mcp-key`))).scope).toBe("system");
+  expect((await ok(team.get(`/api/agents/${agent_name}/key`))).scope).toBe("system");
 });
 
 test("an exposed agent's tool is there only for those who may use the agent", async () => {

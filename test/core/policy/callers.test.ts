@@ -90,7 +90,7 @@ test("a key that a limit names makes no other keys", async () => {
   await ok(team.put("/api/limits/cap", { callers: [`key:${capped.id}`], window: "day", max_calls: 9 }));
 
   expect((await capped.post("/api/mcp/keys", { name: "Spare" })).body.reason).toContain("cannot make others");
-  expect((await capped.post("/api/agents/bot/mcp-key/regenerate")).status).toBe(403);
+  expect((await capped.post("/api/agents/bot/key/regenerate")).status).toBe(403);
   expect((await ann.post("/api/mcp/keys", { name: "Spare" })).status).toBe(201);
 });
 

@@ -10,12 +10,12 @@ interface ToolUse {
 }
 
 /** One streamed Messages API reply, which uses a tool or else ends the turn. */
-function modelReply(use: ToolUse | undefined): Response {
-  const usage = { input_tokens: 1, output_tokens: 1 };
+export function modelReply(use: ToolUse | undefined, model = "scripted"): Response {
+  const usage = { input_tokens: 1000, output_tokens: 200 };
   const message = {
     id: `msg_${crypto.randomUUID()}`,
     role: "assistant",
-    model: "scripted",
+    model,
     content: [],
     usage,
   };

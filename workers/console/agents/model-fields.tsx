@@ -7,7 +7,7 @@ const PROVIDERS: Option[] = [
   ["workers-ai", "Workers AI"],
 ];
 
-type Shown = Omit<ModelRuntime, "type">;
+type Shown = { [Name in keyof Omit<ModelRuntime, "type">]?: ModelRuntime[Name] | undefined };
 
 /** `none` is what to call having no model of its own. */
 export function ModelFields({ runtime, none }: { runtime?: Shown | null; none: string }) {

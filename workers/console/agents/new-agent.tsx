@@ -6,7 +6,7 @@ import { Form, Submit } from "../ui/form.tsx";
 import { Card, Page } from "../ui/page.tsx";
 import { ask, useVisit } from "../visit.ts";
 import { AGENTS, homeOf } from "./frame.tsx";
-import { ModelFields, runtimeIn } from "./model-fields.tsx";
+import { agentRuntimeIn, RuntimeFields } from "./runtime-fields.tsx";
 
 async function TemplateField() {
   const templates = await ask(useVisit(), listTemplates);
@@ -29,7 +29,7 @@ export const agentForm: View = () => (
         <Field name="description" label="Description" placeholder="Optional" />
         <TemplateField />
         <TextArea name="instructions" label="Instructions" rows={6} hint="What it is for, and how to work." />
-        <ModelFields none="The workspace’s default" />
+        <RuntimeFields />
         <GrantEditor />
         <Submit label="Create agent" cancel="/agents" />
       </Form>
@@ -40,7 +40,7 @@ export const agentForm: View = () => (
 export const makeAgent = submit(agentForm, async (visit, form) => {
   const { name } = await ask(visit, createAgent, {
     ...inputOf(visit, createAgent, form),
-    runtime: runtimeIn(form),
+    runtime: agentRuntimeIn(form),
     grants: await grantsOf(visit, form),
   });
   return goTo(visit, homeOf(name), `Created ${name}.`);

@@ -16,6 +16,7 @@ export const overview: View = async (visit) => {
         <Facts
           facts={{
             Model: runtime === null ? "The workspace’s default" : runtime?.model,
+            Runner: runtime?.type === "runner" && `${runtime.runner} (${runtime.command})`,
             Grants: grants && <Grants grants={grants} />,
             "Executions at once": agent.max_parallel,
             Autonomy: agent.autonomy ? "On" : "Off",

@@ -2,14 +2,16 @@ import { isDeepStrictEqual } from "node:util";
 import { Hono } from "hono";
 import { setAgentSettings } from "../../../core/agents/operations.ts";
 import { deleteAgent, renameAgent, setAgentOwner } from "../../../core/lifecycle/operations.ts";
+import { regenerateHeldKey, verifyHeldKey } from "../../../core/runner-agents/key-operations.ts";
 import { goTo, inputOf, show, submit, submitTo, type View } from "../handlers.ts";
 import { Checkbox, Field, TextArea } from "../ui/fields.tsx";
 import { Form, Submit } from "../ui/form.tsx";
 import { Card } from "../ui/page.tsx";
 import { ask, type Console } from "../visit.ts";
 import { type Agent, AgentPage, backTo, homeOf, managedAgentOf } from "./frame.tsx";
+import { KeyHealth } from "./key-health.tsx";
 import { Owner, RenameOrDelete } from "./lifecycle.tsx";
-import { ModelFields, runtimeIn } from "./model-fields.tsx";
+import { agentRuntimeIn, RuntimeFields } from "./runtime-fields.tsx";
 
 function Limits({ agent }: { agent: Agent }) {
   return (
@@ -41,7 +43,7 @@ const page: View = async (visit) => {
         <Form action={`${homeOf(agent.name)}/settings`}>
           <Field name="description" label="Description" placeholder="Optional" value={agent.description} />
           <TextArea name="instructions" label="Instructions" rows={8} value={agent.instructions} />
-          <ModelFields runtime={agent.runtime} none="The workspace’s default" />
+          <RuntimeFields runtime={agent.runtime} />
           <Limits agent={agent} />
           <Checkbox
             name="autonomy"
@@ -52,6 +54,7 @@ const page: View = async (visit) => {
           <Submit label="Save" />
         </Form>
       </Card>
+      {agent.runtime?.type === "runner" && <KeyHealth agent={agent} />}
       {visit.var.context.caller.role !== "member" && <Owner agent={agent} />}
       {!agent.system && <RenameOrDelete agent={agent} />}
     </AgentPage>
@@ -60,7 +63,7 @@ const page: View = async (visit) => {
 
 const save = submit(page, async (visit, form) => {
   const before = (await managedAgentOf(visit)).runtime;
-  const runtime = runtimeIn(form, before);
+  const runtime = agentRuntimeIn(form, before);
   const input = inputOf(visit, setAgentSettings, form);
   await ask(visit, setAgentSettings, {
     ...input,
@@ -69,6 +72,12 @@ const save = submit(page, async (visit, form) => {
     runtime: isDeepStrictEqual(runtime, before) ? undefined : runtime,
   });
   return goTo(visit, visit.req.path, "Saved the settings.");
+});
+
+const verify = submit(page, async (visit) => {
+  const agent_name = visit.req.param("agent_name") ?? "";
+  const { verdict, detail } = await ask(visit, verifyHeldKey, { agent_name });
+  return goTo(visit, `${homeOf(agent_name)}/settings`, detail, verdict === "ok" ? "good" : "warn");
 });
 
 const rename = submit(page, async (visit, form) => {
@@ -87,5 +96,7 @@ export const settings = new Hono<Console>()
   .get("/", show(page))
   .post("/", save)
   .post("/owner", submitTo(setAgentOwner, page, backTo("/settings", "Changed the owner.")))
+  .post("/key/verify", verify)
+  .post("/key/regenerate", submitTo(regenerateHeldKey, page, backTo("/settings", "Regenerated the key.")))
   .post("/rename", rename)
   .post("/delete", remove);

@@ -1,0 +1,105 @@
+import { rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
+import type { Assignment } from "../../../core/runners/wire/agents.ts";
+import { Refusal } from "../ability.ts";
+import type { Machine } from "../machine.ts";
+import type { Bench, Launch } from "./bench.ts";
+import { runClaudeCode } from "./claude-code.ts";
+import type { Reporter } from "./job.ts";
+import type { Keyring } from "./keyring.ts";
+import { runPlainCommand } from "./plain-command.ts";
+import type { AgentCommand } from "./settings.ts";
+
+const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD/i;
+/** Masking anything shorter would damage ordinary text. */
+const MIN_SECRET_LENGTH = 8;
+const MAX_LINE_BYTES = 32 * 1024 * 1024;
+
+function secretsIn(...environments: NodeJS.ProcessEnv[]): string[] {
+  return environments
+    .flatMap(Object.entries)
+    .flatMap(([name, value = ""]) =>
+      SECRET_NAME.test(name) && value.length >= MIN_SECRET_LENGTH ? value : [],
+    );
+}
+
+function mcpConfigOf({ server }: Machine, { servers }: Assignment, runKey: string): string {
+  const headers = { Authorization: `Bearer ${runKey}` };
+  const entries = servers.map((name) => [
+    name,
+    { type: "http", url: `${server.url}/mcp-proxy/${encodeURIComponent(name)}`, headers },
+  ]);
+  return JSON.stringify({ mcpServers: Object.fromEntries(entries) }, null, 2);
+}
+
+/** A line that never ends would fill the runner's memory. */
+function readLines(stream: Readable, onLine: (line: string) => void, failed: AbortController): void {
+  let unfinished = 0;
+  stream.on("data", (chunk: Buffer) => {
+    unfinished = chunk.includes("\n") ? 0 : unfinished + chunk.length;
+    if (unfinished < MAX_LINE_BYTES) return;
+    failed.abort(new Refusal("too_large", "The agent's command wrote a line of more than 32 MB."));
+    stream.destroy();
+  });
+  createInterface(stream).on("line", onLine);
+}
+
+/** Carries an assignment out, and gives the agent's reply. */
+export async function work(
+  machine: Machine,
+  keyring: Keyring,
+  command: AgentCommand,
+  assignment: Assignment,
+  reporter: Reporter,
+): Promise<string> {
+  const { agent, execution } = assignment;
+  const runKey = await keyring.trade(assignment, reporter);
+  const cwd = await machine.workingFolder({ agent });
+  // Executions share the working folder, so what belongs to one of them is kept outside it.
+  const scratch = await machine.folder("agents", agent, "runs", execution);
+  const mcpConfig = join(scratch, ".mcp.json");
+
+  async function launch({ args, env: more, input, onLine }: Launch): ReturnType<Bench["launch"]> {
+    const env = {
+      HOME: await machine.folder("agents", agent, "home"),
+      ...command.env,
+      ...more,
+      PATCHBAY_URL: machine.server.url,
+      PATCHBAY_RUN_KEY: runKey,
+      PATCHBAY_MCP_CONFIG: mcpConfig,
+      PATCHBAY_EXECUTION_ID: execution,
+    };
+    reporter.conceal([...secretsIn(machine.env, env), ...(assignment.api ? [assignment.api.key] : [])]);
+    const failed = new AbortController();
+    const signal = AbortSignal.any([reporter.signal, failed.signal]);
+    const { child, exited } = await machine.spawn(command.command, [...command.args, ...args], {
+      ...{ cwd, env, signal },
+    });
+    let lastWords = "";
+    const note = (line: string): void => {
+      if (!line.trim()) return;
+      lastWords = `: ${line}`;
+      reporter.log("note", line);
+    };
+    readLines(child.stdout, onLine, failed);
+    readLines(child.stderr, note, failed);
+    child.stdin.end(input);
+    const exit = await exited;
+    signal.throwIfAborted();
+    const how = exit.signal ? `was ended by ${exit.signal}` : `ended with code ${exit.code}`;
+    const failure = new Refusal("execution_failed", `The command "${assignment.command}" ${how}${lastWords}`);
+    return { succeeded: exit.code === 0, failure };
+  }
+
+  try {
+    await writeFile(mcpConfig, mcpConfigOf(machine, assignment, runKey), { mode: 0o600 });
+    const bench = { machine, assignment, reporter, cwd, scratch, mcpConfig, launch };
+    return await (command.type === "claude-code"
+      ? runClaudeCode(bench, command)
+      : runPlainCommand(bench, command));
+  } finally {
+    await rm(scratch, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
