@@ -22,6 +22,7 @@ import { connectorTools } from "./connector/tools.ts";
 import { deliveryDuty } from "./events/deliver.ts";
 import { announceTask } from "./events/emit.ts";
 import { eventOperations } from "./events/operations.ts";
+import { eventSubscriptionOperations } from "./events/subscription-operations.ts";
 import { chatOperations } from "./executions/chat-operations.ts";
 import { historyOperations } from "./executions/history-operations.ts";
 import { executionOperations } from "./executions/operations.ts";
@@ -141,6 +142,7 @@ export const operations: readonly Operation[] = [
   ...scheduleHistoryOperations,
   ...reminderOperations,
   ...eventOperations,
+  ...eventSubscriptionOperations,
   ...queueOperations,
   ...askOperations,
   ...notificationOperations,

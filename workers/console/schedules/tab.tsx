@@ -1,6 +1,9 @@
 import { Hono } from "hono";
 import { setAutonomy } from "../../../core/autonomy/operations.ts";
-import { deleteEventSubscription, listEventSubscriptions } from "../../../core/events/operations.ts";
+import {
+  deleteEventSubscription,
+  listEventSubscriptions,
+} from "../../../core/events/subscription-operations.ts";
 import { cancelReminder, listReminders } from "../../../core/reminders/operations.ts";
 import {
   listAgentSchedules,
