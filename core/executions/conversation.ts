@@ -4,7 +4,8 @@ import { executions } from "../../schema/executions.ts";
 import type { Agent } from "../agents/agent.ts";
 import type { Caller } from "../calls/caller.ts";
 import { digest } from "../ids.ts";
-import type { Store } from "../storage/store.ts";
+import type { Platform } from "../platform.ts";
+import { prepared, run } from "../storage/prepared.ts";
 import { type Execution, isTurn, patronOf, type Run } from "./run.ts";
 
 const MAX_TURNS = 100;
@@ -24,22 +25,25 @@ export function conversationOf(caller: Caller, agent: Agent, session = ""): stri
   return digest(parties.filter(Boolean).join(" ")) + (session && digest(session));
 }
 
-/** The exchanges that a turn builds on, oldest first. */
-export async function historyOf(store: Store, execution: Execution): Promise<Run["history"]> {
-  if (!isTurn(execution)) return [];
+const readingTurns = prepared(({ lane }: Execution, { store }) => {
   const { id, message, response, conversationId, status } = executions;
   const latest = sql`
     select id, sum(length(cast(message || response as blob))) over (order by completed_at desc, arrival desc) as bytes
     from (
       select id, message, response, completed_at, rowid as arrival from executions
-      where ${and(eq(conversationId, execution.lane), eq(status, "success"))} order by rowid desc limit ${MAX_TURNS}
+      where ${and(eq(conversationId, lane), eq(status, "success"))} order by rowid desc limit ${MAX_TURNS}
     )`;
-  const turns = await store
+  return store
     .pick(
       { message, response },
       executions,
       sql`${id} in (select id from (${latest}) where bytes <= ${MAX_HISTORY_BYTES})`,
     )
     .orderBy(desc(executions.completedAt), desc(sql`rowid`));
+});
+
+/** The exchanges that a turn builds on, oldest first. */
+export async function historyOf(platform: Platform, execution: Execution): Promise<Run["history"]> {
+  const turns = isTurn(execution) ? await run(platform, readingTurns(execution)) : [];
   return turns.reverse().map((turn) => ({ ...turn, response: turn.response ?? "" }));
 }

@@ -6,8 +6,8 @@ import { toFailure } from "../failure.ts";
 import { digest } from "../ids.ts";
 import { log } from "../log.ts";
 import type { Platform } from "../platform.ts";
-import { batch, everyWorkspace } from "../storage/database.ts";
-import { prepared } from "../storage/prepared.ts";
+import { everyWorkspace } from "../storage/database.ts";
+import { prepared, run } from "../storage/prepared.ts";
 import type { Execution, Placed } from "./run.ts";
 
 type OfAgent = Pick<Execution, "workspaceId" | "agentId">;
@@ -83,6 +83,5 @@ export async function wake(platform: Platform, claimed: readonly Placed[]): Prom
 
 /** Starts what an agent has room for, where no other write is there to go with. */
 export async function dispatch(platform: Platform, agent: OfAgent): Promise<void> {
-  const [claimed] = await batch(everyWorkspace(platform), [claim(agent)]);
-  await wake(platform, claimed);
+  await wake(platform, await run(platform, claim(agent)));
 }

@@ -8,7 +8,7 @@ import { openContext } from "../calls/context.ts";
 import { Failure, toFailure } from "../failure.ts";
 import type { Platform } from "../platform.ts";
 import { batch, everyWorkspace } from "../storage/database.ts";
-import { prepared } from "../storage/prepared.ts";
+import { prepared, run } from "../storage/prepared.ts";
 import { type Store, workspaceStore } from "../storage/store.ts";
 import { historyOf } from "./conversation.ts";
 import { claim, dispatch, PLACED, wake } from "./dispatch.ts";
@@ -76,7 +76,7 @@ async function work(
   const [context, runtime, history] = await Promise.all([
     openContext({ platform, identity, origin: execution.origin, client: null }),
     runtimeOf(store, agent),
-    historyOf(store, execution),
+    historyOf(platform, execution),
   ]);
   const briefings = await Promise.all(hooks.briefings.map((brief) => brief({ context, agent, execution })));
   const instructions = [agent.instructions, ...briefings, execution.systemPrompt]
@@ -155,8 +155,7 @@ async function finish(seat: Seat, agent: Agent, execution: Execution) {
  */
 export async function drive(seat: Seat, id: string): Promise<void> {
   const { platform, hooks } = seat;
-  const database = everyWorkspace(platform);
-  const [[found]] = await batch(database, [reading({ id })]);
+  const [found] = await run(platform, reading({ id }));
   if (!found) return;
   const { agents: agent, executions: execution } = found;
 
@@ -171,5 +170,5 @@ export async function drive(seat: Seat, id: string): Promise<void> {
   const { ended, next } = await finish(seat, agent, execution);
   seat.announce(ended);
   await Promise.all([wake(platform, next), ...hooks.followers.map((follow) => follow(platform, ended))]);
-  await batch(database, [closing({ id })]);
+  await run(platform, closing({ id }));
 }

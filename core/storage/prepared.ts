@@ -1,8 +1,8 @@
 import { fillPlaceholders, sql } from "drizzle-orm";
 import type { RunnableQuery } from "drizzle-orm/runnable-query";
 import type { PreparedQuery } from "drizzle-orm/session";
-import { type Database, everyWorkspace, type Query } from "./database.ts";
-import type { Exec } from "./port.ts";
+import { batch, type Database, everyWorkspace, type Query } from "./database.ts";
+import type { Exec, Storage } from "./port.ts";
 import { type Store, workspaceStore } from "./store.ts";
 
 const unbound: Exec = () => Promise.reject(new Error("A prepared query runs only in a batch"));
@@ -11,7 +11,8 @@ const PLACEHOLDERS = new Proxy({}, { get: (_, name: string) => sql.placeholder(n
 
 /**
  * A query whose SQL is built once, because building it costs more than running it. `build` is given placeholders in
- * place of the values, so it must neither look at them nor read the clock. The result goes into a `batch`.
+ * place of the values, so it must neither look at them nor read the clock. The result goes into a `batch`, or to `run`.
+ * `store` is confined to the `workspaceId` among the values.
  */
 export function prepared<Values extends object, Built extends Query & { prepare(): PreparedQuery }>(
   build: (values: Values, handles: { store: Store; database: Database }) => Built,
@@ -28,4 +29,8 @@ export function prepared<Values extends object, Built extends Query & { prepare(
     // This is all that Drizzle asks of the members of a batch.
     return { _prepare: () => step } as unknown as RunnableQuery<Built["_"]["result"], "sqlite">;
   };
+}
+
+export async function run<Result>(storage: Storage, query: RunnableQuery<Result, "sqlite">): Promise<Result> {
+  return (await batch(everyWorkspace(storage), [query]))[0];
 }

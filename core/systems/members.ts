@@ -1,8 +1,9 @@
-import { and, eq, inArray, type SQL } from "drizzle-orm";
+import { and, eq, type SQL } from "drizzle-orm";
 import { agents } from "../../schema/agents.ts";
 import { type Deployed, systemMembers, systems } from "../../schema/systems.ts";
 import { type Agent, living } from "../agents/agent.ts";
 import type { Run } from "../executions/run.ts";
+import { prepared, run } from "../storage/prepared.ts";
 import type { Store } from "../storage/store.ts";
 
 export type System = typeof systems.$inferSelect;
@@ -32,16 +33,17 @@ export async function membersWhere(store: Store, where: SQL | undefined): Promis
 export const membersOf = (store: Store, systemName: string, where?: SQL): Promise<Member[]> =>
   membersWhere(store, and(eq(systems.name, systemName), where));
 
+const readingPrompt = prepared(({ id }: Agent, { store }) =>
+  store
+    .pick({ prompt: systems.prompt }, systemMembers, eq(systemMembers.agentId, id))
+    .innerJoin(systems, eq(systems.id, systemMembers.systemId)),
+);
+
 /** Gives a member its system's prompt. */
 export async function briefSystem({
   context,
   agent,
 }: Pick<Run, "context" | "agent">): Promise<string | undefined> {
-  const { prompt, id } = systems;
-  const joined = context.store.pick(
-    { id: systemMembers.systemId },
-    systemMembers,
-    eq(systemMembers.agentId, agent.id),
-  );
-  return (await context.store.pick({ prompt }, systems, inArray(id, joined)).get())?.prompt ?? undefined;
+  const [system] = await run(context.platform, readingPrompt(agent));
+  return system?.prompt ?? undefined;
 }
