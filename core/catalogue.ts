@@ -81,6 +81,10 @@ import { vaultOperations } from "./vault/operations.ts";
 import { webhookDuty } from "./webhooks/deliver.ts";
 import { deliveryOperations } from "./webhooks/delivery-operations.ts";
 import { webhookOperations } from "./webhooks/operations.ts";
+import { browserOperations } from "./workplace/browser-operations.ts";
+import { evidenceOperations } from "./workplace/evidence.ts";
+import { sandboxOperations } from "./workplace/sandbox-operations.ts";
+import { clearWorkplaces } from "./workplace/workplace.ts";
 
 /** Everything that a caller can do. Entry points load this lazily, which keeps the Worker's start-up short. */
 export const operations: readonly Operation[] = [
@@ -101,6 +105,9 @@ export const operations: readonly Operation[] = [
   listHeldTools,
   ...runnerOperations,
   ...runtimeServerOperations,
+  ...sandboxOperations,
+  ...browserOperations,
+  ...evidenceOperations,
   ...connectionOperations,
   ...ruleOperations,
   ...limitOperations,
@@ -158,7 +165,7 @@ export const runHooks: RunHooks = {
       ? (await import("./model/runtime.ts")).runOnModel({ ...run, runtime })
       : (await import("./runner-agents/runtime.ts")).runOnRunner({ ...run, runtime }),
   briefings: [briefSystem, briefSkills],
-  followers: [stopAbandoned, followScheduleRun, announceTask, advanceLoop],
+  followers: [stopAbandoned, clearWorkplaces, followScheduleRun, announceTask, advanceLoop],
 };
 
 export const duties: Duty[] = [

@@ -33,7 +33,7 @@ export const clamped = (fallback: number, most: number) =>
     .default(fallback)
     .transform((value) => Math.min(most, Math.max(1, Math.floor(value))));
 
-async function visibleExecution(
+export async function visibleExecution(
   context: Context,
   input: z.output<typeof identified>,
 ): Promise<{ agent: Agent; execution: Execution }> {

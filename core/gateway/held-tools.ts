@@ -9,6 +9,7 @@ const heldTool = z.object({
   name: z.string().describe("The name that grants use"),
   published_name: z.string(),
   group: z.string(),
+  for_agents: z.boolean().describe("You can grant it, but only an agent at work can call it"),
   description: z.string().nullable(),
   input_schema: z.unknown(),
 });
@@ -22,12 +23,13 @@ const heldServer = z.object({
 export type HeldTool = z.input<typeof heldTool>;
 export type HeldServer = z.input<typeof heldServer>;
 
-function describe({ name, publishedName, group, definition }: Tool): HeldTool {
+function describe({ name, publishedName, group, operation, definition }: Tool): HeldTool {
   const { description, inputSchema } = definition();
   return {
     name,
     published_name: publishedName,
     group,
+    for_agents: operation?.tool === "run",
     description: typeof description === "string" ? description : null,
     input_schema: inputSchema,
   };
@@ -52,7 +54,11 @@ export const listHeldTools = operation({
 
         group: holdsServer(caller, id) ? "write" : reads ? "read" : null,
         tools: [...tools.values()]
-          .filter((tool) => tool !== invitation && mayUse(caller, tool))
+          .filter(
+            (tool) =>
+              tool !== invitation &&
+              (tool.operation?.server ? holdsTool(caller, id, tool) : mayUse(caller, tool)),
+          )
           .map(describe),
       };
     });

@@ -83,7 +83,8 @@ export function sourcesAt(directory: Directory, caller: Caller, { server }: Endp
 /** Those of them that the caller can really use: two layers of grants may name a server and share none of its tools. */
 export function heldSources({ directory, caller, endpoint }: View): Source[] {
   return sourcesAt(directory, caller, endpoint).filter(
-    ({ id, tools }) => holdsServer(caller, id) || tools.values().some((tool) => mayUse(caller, tool)),
+    ({ id, server, tools }) =>
+      (server && holdsServer(caller, id)) || tools.values().some((tool) => mayUse(caller, tool)),
   );
 }
 

@@ -954,4 +954,30 @@ CREATE TABLE `webhooks` (
 	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action
 );
 --> statement-breakpoint
-CREATE UNIQUE INDEX `webhooks_name` ON `webhooks` (`workspace_id`,`name`);
+CREATE UNIQUE INDEX `webhooks_name` ON `webhooks` (`workspace_id`,`name`);--> statement-breakpoint
+CREATE TABLE `evidence` (
+	`id` text PRIMARY KEY NOT NULL,
+	`workspace_id` text NOT NULL,
+	`execution_id` text NOT NULL,
+	`blob_id` text NOT NULL,
+	`caption` text,
+	`media_type` text NOT NULL,
+	`size` integer NOT NULL,
+	`created_at` integer NOT NULL,
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`execution_id`) REFERENCES `executions`(`id`) ON UPDATE no action ON DELETE cascade,
+	FOREIGN KEY (`blob_id`) REFERENCES `blobs`(`id`) ON UPDATE no action ON DELETE no action
+);
+--> statement-breakpoint
+CREATE INDEX `evidence_execution` ON `evidence` (`execution_id`,`id`);--> statement-breakpoint
+CREATE INDEX `evidence_blob` ON `evidence` (`blob_id`);--> statement-breakpoint
+CREATE TABLE `workplaces` (
+	`workspace_id` text NOT NULL,
+	`execution_id` text NOT NULL,
+	`ability` text NOT NULL,
+	`runner_id` text NOT NULL,
+	PRIMARY KEY(`execution_id`, `ability`),
+	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
+	FOREIGN KEY (`execution_id`) REFERENCES `executions`(`id`) ON UPDATE no action ON DELETE cascade,
+	FOREIGN KEY (`runner_id`) REFERENCES `runners`(`id`) ON UPDATE no action ON DELETE cascade
+);

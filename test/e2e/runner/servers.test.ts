@@ -9,10 +9,9 @@ import { startUpstream } from "../../support/upstream/start.ts";
 import { atEnd, temporaryFolder } from "../support/cleanup.ts";
 import { ROOT } from "../support/command.ts";
 import { startPatchbay } from "../support/patchbay.ts";
-import { startRunner } from "../support/runner.ts";
+import { isAlive, STDIO_SERVER, startRunner } from "../support/runner.ts";
 
 const PATIENT = { timeout: 30_000 };
-const FIXTURE = { command: process.execPath, args: [join(ROOT, "test/e2e/support/stdio-server.ts")] };
 
 async function start(servers: object, options = {}, env = {}) {
   const patchbay = await startPatchbay(options);
@@ -28,14 +27,6 @@ async function start(servers: object, options = {}, env = {}) {
   const client = rpcClient(admin);
   const environment = async () => JSON.parse((await client.call("fixture__environment")).text);
   return { patchbay, admin, runner, describe, log, client, environment };
-}
-
-function isAlive(pid: number) {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
 }
 
 test("the real filesystem server is called over stdio through /mcp, under grants and in the audit", async () => {
@@ -70,7 +61,7 @@ test("the real filesystem server is called over stdio through /mcp, under grants
 });
 
 test("a hundred calls at once share the socket and the process, each with its own answer and progress", async () => {
-  const { admin } = await start({ fixture: FIXTURE }, { isolates: 2 });
+  const { admin } = await start({ fixture: STDIO_SERVER }, { isolates: 2 });
   const texts = Array.from({ length: 100 }, (_, index) => `call ${index}`);
 
   // Each client numbers its request 1, and the later ones are answered first.
@@ -90,7 +81,7 @@ test("a hundred calls at once share the socket and the process, each with its ow
 });
 
 test("long numbers keep their digits both ways, and a call that times out is cancelled", async () => {
-  const { admin, client, log } = await start({ fixture: FIXTURE });
+  const { admin, client, log } = await start({ fixture: STDIO_SERVER });
 
   const reply = await client.call("fixture__line", { id: JSON.rawJSON("12345678901234567890") });
   expect(reply.text).toContain('"id":12345678901234567890');
@@ -102,7 +93,7 @@ test("long numbers keep their digits both ways, and a call that times out is can
 });
 
 test("a command gets a clean environment, and a credential only in the variables that the config allows", async () => {
-  const fixture = { ...FIXTURE, env: { MODE: "test" }, credential_env: ["SERVICE_TOKEN", "SECOND"] };
+  const fixture = { ...STDIO_SERVER, env: { MODE: "test" }, credential_env: ["SERVICE_TOKEN", "SECOND"] };
   const { admin, log, environment, client } = await start({ fixture }, {}, { OPERATORS_OWN: "private" });
   expect(Object.keys(await environment()).sort()).toEqual(["HOME", "MODE", "PATH", "pid"]);
 
@@ -124,7 +115,7 @@ test("a command gets a clean environment, and a credential only in the variables
 });
 
 test("a server is stopped, started and restarted, and one that crashed starts again at the next call", async () => {
-  const { admin, client, environment, log, runner } = await start({ fixture: FIXTURE });
+  const { admin, client, environment, log, runner } = await start({ fixture: STDIO_SERVER });
   const state = async () => (await ok(admin.get("/api/runners/workshop/servers"))).servers[0].state;
   const first = await environment();
 
@@ -148,7 +139,7 @@ test("a server is stopped, started and restarted, and one that crashed starts ag
 });
 
 test("a call in flight when the runner goes is unknown, the next is not sent, and grants outlast its return", async () => {
-  const { patchbay, admin, runner, log, environment } = await start({ fixture: FIXTURE });
+  const { patchbay, admin, runner, log, environment } = await start({ fixture: STDIO_SERVER });
   const client = rpcClient(await newKey(admin, { grants: ["fixture"] }));
   const echo = async () => (await client.call("fixture__echo", { text: "back" })).text;
 
@@ -199,7 +190,7 @@ test("a runner takes no name that is in use, and a command that cannot start say
   await startRunner(
     admin.gateway.url,
     admin,
-    { servers: { missing: FIXTURE, patchbay: FIXTURE } },
+    { servers: { missing: STDIO_SERVER, patchbay: STDIO_SERVER } },
     { name: "second" },
   );
 

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, vi } from "vitest";
@@ -33,3 +34,13 @@ export async function startRunner(url: string, admin: Actor, config = {}, option
 
   return { ...(await start()), name, token, base, folder: join(base, "work"), describe, start };
 }
+
+/** A server for a config file. */
+export const STDIO_SERVER = {
+  command: process.execPath,
+  args: [join(import.meta.dirname, "stdio-server.ts")],
+};
+
+/** An orphan that has ended stays listed where nothing reaps it, as in many containers. */
+export const isAlive = (pid: number) =>
+  /^[^Z]/.test(`${spawnSync("ps", ["-o", "stat=", "-p", `${pid}`]).stdout}`.trim());

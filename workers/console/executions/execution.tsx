@@ -3,6 +3,7 @@ import { listCalls } from "../../../core/audit/call-operations.ts";
 import { reasonToRefuse } from "../../../core/calls/perform.ts";
 import { cancelExecution, getExecutionResult } from "../../../core/executions/operations.ts";
 import { hasEnded } from "../../../core/executions/run.ts";
+import { getEvidence } from "../../../core/workplace/evidence.ts";
 import { homeOf } from "../agents/frame.tsx";
 import { FEED } from "../audit/call.tsx";
 import { goTo, show, type View } from "../handlers.ts";
@@ -13,6 +14,7 @@ import { Action } from "../ui/form.tsx";
 import { Card, Page } from "../ui/page.tsx";
 import { Facts } from "../ui/table.tsx";
 import { ask, type Console, type Output, useVisit, withQuery } from "../visit.ts";
+import { Evidence } from "./evidence.tsx";
 import { executionPath, fanOutPath, inWords, Live, loopPath, money, Status } from "./parts.tsx";
 
 type Execution = Output<typeof getExecutionResult>;
@@ -83,6 +85,7 @@ const detail: View = async (visit) => {
             <Code label="the response" text={response} />
           </Card>
         )}
+        <Evidence agent_name={agent_name} execution_id={execution_id} />
         {execution_log.length > 0 && (
           <Card title="Log" actions={<More parameter="after_line" from={execution.next_line} />}>
             <ol class="transcript">
@@ -104,6 +107,7 @@ const detail: View = async (visit) => {
 
 export const execution = new Hono<Console>()
   .on(["GET", "POST"], "/", show(detail))
+  .get("/evidence/:evidence_id", (visit) => ask(visit, getEvidence, visit.req.param()))
   .post("/cancel", async (visit) => {
     const { cancelled } = await ask(visit, cancelExecution, visit.req.param());
     return goTo(

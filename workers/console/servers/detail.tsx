@@ -4,6 +4,7 @@ import { FEED } from "../audit/call.tsx";
 import { type Account, AccountActions, AccountStatus } from "../connect/account.tsx";
 import type { View } from "../handlers.ts";
 import { render } from "../render.tsx";
+import { ProcessCard } from "../runners/process.tsx";
 import { Badge, Empty, Notice } from "../ui/feedback.tsx";
 import { duration, When } from "../ui/figures.tsx";
 import { Action, Confirm } from "../ui/form.tsx";
@@ -150,8 +151,12 @@ export const serverDetail: View = async (visit) => {
       <Card>
         <Facts
           facts={{
-            URL: url && <code>{url}</code>,
-            Origin: originOf(server),
+            URL: url && !server.runner && <code>{url}</code>,
+            Origin: server.runner ? (
+              <a href={path`/runners/${server.runner}`}>{originOf(server)}</a>
+            ) : (
+              originOf(server)
+            ),
             Protocol: transport && `${TRANSPORTS[transport]}, ${server.protocol_version}`,
             Credential: !connection && (credential ?? "None"),
             Pinned: server.pinned && "Yes",
@@ -160,6 +165,7 @@ export const serverDetail: View = async (visit) => {
           }}
         />
       </Card>
+      {server.runner && <ProcessCard name={name} enabled={server.enabled} />}
       <h2>
         Tools <Badge>{server.tool_count}</Badge>
       </h2>

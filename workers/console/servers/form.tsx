@@ -107,7 +107,7 @@ export const serverForm: View = async (visit) => {
     <Page title={`Edit ${server.name}`} parent={{ label: server.name, path: home }} narrow>
       <Card>
         <Form action={`${home}/edit`}>
-          <Field name="url" label="URL" required inputmode="url" value={server.url} />
+          {!server.runner && <Field name="url" label="URL" required inputmode="url" value={server.url} />}
           <Settings server={server} />
           <Checkbox
             name="enabled"

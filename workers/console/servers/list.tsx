@@ -9,22 +9,18 @@ import { type Column, Paging, Table } from "../ui/table.tsx";
 import { ask, path, WHOLE_LIST } from "../visit.ts";
 import { Health, type Server } from "./health.tsx";
 
-export const originOf = ({ origin, scope, runner }: Server): string =>
-  runner
-    ? `Runner ${runner}`
-    : origin === "env"
-      ? "Environment"
-      : scope === "instance"
-        ? "Instance"
-        : "Registered";
+export function originOf({ origin, scope, runner }: Server): string {
+  if (runner) return `Runner ${runner}`;
+  return origin === "env" ? "Environment" : scope === "instance" ? "Instance" : "Registered";
+}
 
 const COLUMNS: Column<Server>[] = [
   {
     label: "Server",
-    cell: ({ name, description, url }) => (
+    cell: ({ name, description, url, runner }) => (
       <>
         <a href={path`/servers/${name}`}>{name}</a>
-        <small class="clamp">{description ?? (url && new URL(url).host)}</small>
+        <small class="clamp">{description ?? (url && !runner && new URL(url).host)}</small>
       </>
     ),
   },

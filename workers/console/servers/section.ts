@@ -9,6 +9,7 @@ import { editServer, registerServer, removeServer } from "../../../core/registry
 import { accountRoutes } from "../connect/account.tsx";
 import { goTo, inputOf, show, submit, submitTo } from "../handlers.ts";
 import { render } from "../render.tsx";
+import { processRoutes } from "../runners/process.tsx";
 import { countOf } from "../ui/figures.tsx";
 import { ask, type Console, path, type Section } from "../visit.ts";
 import { authenticationOf } from "./authentication.tsx";
@@ -84,6 +85,7 @@ export const servers: Section = {
     .post("/:name/changes", approveVersions)
     .post("/:name/sync", sync)
     .post("/:name/remove", remove)
+    .route("/", processRoutes(serverDetail))
     .get("/:name/tools/:published", show(toolForm))
     .post("/:name/tools/:published", saveTool)
     .route(

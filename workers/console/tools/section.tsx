@@ -34,7 +34,9 @@ const toolList: View = async (visit) => {
   const ordered = servers.toSorted(
     (a, b) => Number(a.name === PATCHBAY.name) - Number(b.name === PATCHBAY.name),
   );
-  const held = ordered.flatMap(({ name, tools }) => tools.map((tool) => ({ ...tool, server: name })));
+  const held = ordered.flatMap(({ name, tools }) =>
+    tools.filter((tool) => !tool.for_agents).map((tool) => ({ ...tool, server: name })),
+  );
   const found = held.filter(
     (tool) =>
       (!server || tool.server === server) &&
