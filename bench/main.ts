@@ -5,6 +5,7 @@ import { auditStore } from "./audit.ts";
 import { compare, ENTRANTS, type Options, type Table } from "./compare.ts";
 import { roundTrips, startUp } from "./probes.ts";
 import { profile } from "./profile.ts";
+import { stdioThroughRunner } from "./runner.ts";
 import { SCENARIOS } from "./scenarios.ts";
 
 interface Measurement {
@@ -28,6 +29,7 @@ const MEASUREMENTS: Measurement[] = [
     run: agentOverheads,
   },
   { name: "beside-agents", about: "Relayed calls while 200 agents work", run: relayBesideAgents },
+  { name: "runner", about: "A stdio call through a runner, and directly", run: stdioThroughRunner },
   { name: "start-up", about: "Start-up of the Worker", run: startUp },
 ];
 

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { nativeServer } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { invalidField, toFailure } from "../failure.ts";
 import type { JsonObject } from "../json.ts";
@@ -62,10 +63,17 @@ function stepsOf(
 
 async function outlookOf(context: Context, steps: Step[]): Promise<Outlook> {
   const byName = new Map(steps.map((step) => [`${step.section.name} ${step.name}`, step]));
-  // The instance's servers can be granted, though no file of this workspace lists them.
+  // Native servers, a runner's and the instance's can be granted, though no file of this workspace lists them.
   const servers = await readServers(context.platform, context.caller.workspace.id);
+  const native = (await context.platform.operations()).map((one) => ({
+    ...nativeServer(one),
+    enabled: true,
+  }));
   const offered = new Map(
-    servers.map(({ registration: { name, enabled } }) => [`servers ${name}`, { enabled }]),
+    [...native, ...servers.map(({ registration }) => registration)].map(({ name, enabled }) => [
+      `servers ${name}`,
+      { enabled },
+    ]),
   );
   const find = (when: "before" | "after") => (section: string, name: string) => {
     const key = `${section} ${name}`;

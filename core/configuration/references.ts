@@ -2,14 +2,13 @@
 import { isDeepStrictEqual } from "node:util";
 import { formatGrant, parseGrant } from "../access/grammar.ts";
 import { grantWriter, resolveGrants } from "../access/grants.ts";
-import { PATCHBAY } from "../calls/caller.ts";
 import { invalidField, toFailure } from "../failure.ts";
 import { batch, everyWorkspace } from "../storage/database.ts";
 import type { Guard } from "../storage/guard.ts";
 import type { Outlook } from "./section.ts";
 
 export function mustExist(outlook: Outlook, section: string, name: string, field: string): void {
-  if (outlook.after(section, name) || (section === "servers" && name === PATCHBAY.name)) return;
+  if (outlook.after(section, name)) return;
   const problem = outlook.now(section, name)
     ? `"${name}" would be pruned, since it is not among the file's ${section}.`
     : `"${name}" is among neither the file's ${section} nor the workspace's.`;

@@ -45,7 +45,7 @@ function unwrap({ command, args, env }: ClientEntry): Pick<Remote, "url" | "head
   const start = words.findIndex((word) => MCP_REMOTE.test(word));
   if (start < 0) {
     const reason = "It is a local program (stdio), and Patchbay reaches servers over HTTP.";
-    throw new Failure("invalid_input", `${reason} Host it, then register its URL.`);
+    throw new Failure("invalid_input", `${reason} List it in the config file of a runner.`);
   }
   // The entry's own `env` is where the bridge finds its variables. No other environment is ever read.
   const variables = new Map(Object.entries(env ?? {}));

@@ -55,7 +55,7 @@ export const serverSection = section({
       describeServer(caller, one),
     );
     return views
-      .filter(({ editable }) => editable)
+      .filter(({ editable, runner }) => editable && !runner)
       .map((view) => ({ ...view, oauth: view.oauth && oauthSettings.parse(view.oauth) }));
   },
   conceal: (server) => ({

@@ -52,7 +52,7 @@ const runnerList: View = async (visit) => {
         rows={runners}
         columns={COLUMNS}
         empty={
-          <Empty icon="terminal" title="No runners yet" action={add}>
+          <Empty icon="chip" title="No runners yet" action={add}>
             A runner hosts stdio and private servers, Claude Code agents, sandboxes and browsers. It needs no
             open port.
           </Empty>
@@ -107,7 +107,7 @@ const showToken = (operation: typeof createRunner | typeof replaceRunnerToken, v
 
 export const runners: Section = {
   ...RUNNERS,
-  icon: "play",
+  icon: "chip",
   needs: listRunners,
   routes: new Hono<Console>()
     .get("/", show(runnerList))

@@ -157,7 +157,9 @@ export const serverDetail: View = async (visit) => {
             ) : (
               originOf(server)
             ),
-            Protocol: transport && `${TRANSPORTS[transport]}, ${server.protocol_version}`,
+            Protocol:
+              transport &&
+              `${server.runner ? "Through its runner" : TRANSPORTS[transport]}, ${server.protocol_version}`,
             Credential: !connection && (credential ?? "None"),
             Pinned: server.pinned && "Yes",
             "Time limit": duration(server.timeout_ms),

@@ -5,6 +5,7 @@ const PATHS = {
   bolt: "M13 3 5 14h6l-1 7 8-11h-6z",
   chart: "M4 4v16h16M9 16v-5M13.5 16V7M18 16v-3",
   check: "m5 12.5 4.5 4.5L19 7",
+  chip: "M6 6h12v12H6zM10 10h4v4h-4zM9 3v3M15 3v3M9 18v3M15 18v3M3 9h3M3 15h3M18 9h3M18 15h3",
   clock: "M12 21a9 9 0 1 0 0-18 9 9 0 0 0 0 18M12 7v5l3.5 2",
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   gauge: "M5 19a9 9 0 1 1 14 0M12 14l4-5",
