@@ -1,6 +1,7 @@
 import { sql } from "drizzle-orm";
 import { index, integer, type SQLiteColumn, text } from "drizzle-orm/sqlite-core";
 import type { Grant } from "./access.ts";
+import { askers } from "./executions.ts";
 
 /** When the workspace's clock next acts on the row. Null once nothing is left to do. */
 export const dueAt = () => integer("due_at");
@@ -12,6 +13,7 @@ export const dueIndex = (name: string, table: { workspaceId: SQLiteColumn; dueAt
 export const booking = () => ({
   /** The person or agent whose access the work depends on. */
   requesterId: text("requester_id").notNull(),
+  askers: askers(),
   origin: text("origin").notNull(),
   model: text("model"),
   /** Null means the agent's own limit. */

@@ -24,6 +24,9 @@ export interface Asker {
   key: { id: string; name: string } | null;
 }
 
+/** Everyone whose request led to some work, from the first on. Their rules and limits bind it too. */
+export const askers = () => text("askers", { mode: "json" }).$type<Asker[]>().notNull().default([]);
+
 export const executions = sqliteTable(
   "executions",
   {
@@ -38,8 +41,7 @@ export const executions = sqliteTable(
     taskId: text("task_id"),
     /** The person or agent who asked for it. */
     requesterId: text("requester_id"),
-    /** Everyone whose request led to it, from the first on. Their rules and limits bind it too. */
-    askers: text("askers", { mode: "json" }).$type<Asker[]>().notNull().default([]),
+    askers: askers(),
     /** The conversation that its reply joins. It is a turn, and sees those before it, if that is also its lane. */
     conversationId: text("conversation_id"),
     /** Executions in one lane start in order, `lane_width` at a time. A conversation is a lane of width one. */

@@ -9,7 +9,7 @@ import { type Agent, agentCaller } from "../agents/agent.ts";
 import { usableBy } from "../agents/reach.ts";
 import { checkModel } from "../agents/runtime-settings.ts";
 import type { Context } from "../calls/context.ts";
-import { allowedGrants, type Terms } from "../executions/accept.ts";
+import { allowedGrants, askersOf, type Terms } from "../executions/accept.ts";
 import { wishes } from "../executions/chat-operations.ts";
 import { type FailureCode, invalidField } from "../failure.ts";
 import type { Platform } from "../platform.ts";
@@ -18,7 +18,7 @@ import { workspaceStore } from "../storage/store.ts";
 
 export type Booking = Pick<
   typeof reminders.$inferSelect,
-  "requesterId" | "origin" | "model" | "timeoutSeconds" | "allowedTools" | "allowed"
+  "requesterId" | "askers" | "origin" | "model" | "timeoutSeconds" | "allowedTools" | "allowed"
 >;
 
 export type Bookable = Pick<Agent, "id" | "workspaceId" | "timeoutSeconds">;
@@ -72,6 +72,7 @@ export async function book(
   return {
     model: checkModel(model),
     requesterId: await requesterOf(context, agent),
+    askers: askersOf(context.caller),
     origin: context.origin,
     timeoutSeconds: timeout_seconds,
     allowedTools: allowed_tools,
@@ -81,9 +82,8 @@ export async function book(
 
 /** Time breaks a chain of agents, so booked work starts at depth 0. */
 export function bookedTerms(agent: Agent, booking: Omit<Booking, "allowedTools">): Terms {
-  const { requesterId, origin, model, allowed } = booking;
+  const { requesterId, askers, origin, model, allowed } = booking;
   const timeoutSeconds = Math.min(booking.timeoutSeconds ?? agent.timeoutSeconds, agent.timeoutSeconds);
-  const askers = [{ id: requesterId, key: null }];
   return { requesterId, askers, origin, model, allowed, timeoutSeconds, depth: 0, systemPrompt: null };
 }
 

@@ -1,9 +1,10 @@
 import { and, eq, getTableColumns, sql } from "drizzle-orm";
 import type { Grant } from "../../schema/access.ts";
 import { agents } from "../../schema/agents.ts";
-import { executions } from "../../schema/executions.ts";
+import { type Asker, executions } from "../../schema/executions.ts";
 import { type Agent, living, withinBudget, withoutOwner } from "../agents/agent.ts";
 import { checkModel } from "../agents/runtime-settings.ts";
+import type { Caller } from "../calls/caller.ts";
 import { holdsTool } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { Failure, invalidField } from "../failure.ts";
@@ -81,6 +82,13 @@ export async function callingRun(
   return run;
 }
 
+/** The askers of work that the caller starts. Each counts once, or an agent that keeps reminding itself would pile up. */
+export function askersOf({ agent, user, key, run }: Caller, earlier = run?.askers ?? []): Asker[] {
+  const { id } = agent ?? user;
+  const known = earlier.some((asker) => asker.id === id && asker.key?.id === key?.id);
+  return known ? earlier : [...earlier, { id, key }];
+}
+
 /** Checks what a caller asks of an agent, before anything is started. */
 export async function termsOf(context: Context, agent: Agent, wishes: Wishes = {}): Promise<Terms> {
   const { caller, origin } = context;
@@ -97,7 +105,7 @@ export async function termsOf(context: Context, agent: Agent, wishes: Wishes = {
     throw invalidField("timeout_seconds", "Must be positive");
   return {
     requesterId: requesterOf(caller),
-    askers: [...(calling?.askers ?? []), { id: (caller.agent ?? caller.user).id, key: caller.key }],
+    askers: askersOf(caller, calling?.askers),
     depth,
     origin,
     model,

@@ -81,6 +81,7 @@ export async function wakeAgent(platform: Platform, item: Item): Promise<void> {
   const terms = bookedTerms(agent, {
     // Whoever has lost access meanwhile gets no more work done in their name.
     requesterId: (await mayUse(platform, requesterId, agent)) ? requesterId : agent.id,
+    askers: asking?.askers ?? [],
     origin: asking?.origin ?? (await publicUrl(platform, "http://localhost")),
     model: asking?.model ?? null,
     allowed: asking?.allowed ?? null,
@@ -91,7 +92,6 @@ export async function wakeAgent(platform: Platform, item: Item): Promise<void> {
     item.status === "responded" && ({ status: "acknowledged", acknowledgedAt: Date.now() } as const);
   const task = {
     ...terms,
-    askers: asking?.askers ?? terms.askers,
     trigger: "operator_response",
     sourceId: item.id,
     message: messageOf(item),

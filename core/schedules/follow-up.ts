@@ -85,6 +85,7 @@ export const followUpDuty: Duty<typeof scheduleRuns> = {
       const terms = bookedTerms(agent, {
         ...schedule,
         requesterId,
+        askers,
         timeoutSeconds: schedule.validationTimeoutSeconds,
       });
       const id = newExecutionId();

@@ -109,15 +109,17 @@ test("a rule follows a group and a key into another's agent, and through a secon
   expect(await give(team, order("front", order("back")))).toContain("push {}");
 });
 
-test("a rule follows a person into the reminder that an agent sets for them", async () => {
-  const { team, git, model, ann, hire, rule } = await staffedTeam();
-  await hire("bot");
-  await ok(team.put("/api/agents/bot/autonomy", { enabled: true }));
-  await rule("guard", { callers: [`person:${ann.email}`] });
+test("a rule follows a key through one agent into the reminder that another sets", async () => {
+  const { team, git, model, hire, rule } = await staffedTeam();
+  for (const name of ["front", "back"]) await hire(name);
+  await ok(team.post("/api/agents/front/permissions/back"));
+  await ok(team.put("/api/agents/back/autonomy", { enabled: true }));
+  const key = await newKey(team);
+  await rule("guard", { callers: [`key:${key.id}`] });
   const remind = { call: "set_reminder", with: { message: JSON.stringify(PUSH), delay_seconds: 600 } };
-  await give(ann, order("bot", remind));
+  await give(key, order("front", order("back", remind)));
 
-  await makeDue("reminders", JSON.parse(model.prompts.at(-1).results[0]).id);
+  await makeDue("reminders", JSON.parse(model.prompts.at(-2).results[0]).id);
 
   await vi.waitFor(() => expect(model.prompts.at(-1).results[0]).toContain(DENIED), 20_000);
   expect(git.received("tools/call")).toEqual([]);
