@@ -5,10 +5,12 @@ import { asObject } from "../json.ts";
 import { AT_ONCE } from "../registry/sync.ts";
 import type { ConfigurationFile } from "./file.ts";
 import { changedFields, problemsOf, type Step } from "./plan.ts";
+import { bySection, type Stage, stagesOf } from "./stages.ts";
 
 interface Progress {
-  /** Each step that was taken, with what the user should know of it. */
-  taken: Map<Step, string | undefined>;
+  taken: Stage[];
+  /** What the user should know of an entry, by its place in the file. */
+  notes: Map<Step["path"], string>;
   failed: [step: Step, error: unknown][];
 }
 
@@ -19,15 +21,18 @@ function take(context: Context, { section, name, before, after }: Step): Promise
     : section.create(context, after);
 }
 
-/** Takes the steps a section at a time, since those of one section name nothing in it. */
-async function takeAll(context: Context, steps: Step[], onFailure: "stop" | "go on"): Promise<Progress> {
-  const progress: Progress = { taken: new Map(), failed: [] };
-  for (const together of Map.groupBy(steps, ({ section }) => section).values()) {
+async function takeAll(context: Context, stages: Stage[], onFailure: "stop" | "go on"): Promise<Progress> {
+  const progress: Progress = { taken: [], notes: new Map(), failed: [] };
+  for (const together of stages) {
+    const taken: Stage = [];
+    progress.taken.push(taken);
     await pLimit(AT_ONCE).map(together, async (step) => {
       if (onFailure === "stop" && progress.failed.length > 0) return;
       try {
         const output = await take(context, step);
-        progress.taken.set(step, step.section.remark?.(asObject(output)));
+        taken.push(step);
+        const note = step.section.remark?.(asObject(output));
+        if (note) progress.notes.set(step.path, note);
       } catch (error) {
         progress.failed.push([step, error]);
       }
@@ -49,22 +54,21 @@ export async function apply(
   context: Context,
   file: ConfigurationFile,
   steps: Step[],
-): Promise<Progress["taken"]> {
-  const { taken, failed } = await takeAll(
+): Promise<Progress["notes"]> {
+  const { taken, notes, failed } = await takeAll(
     context,
-    steps.filter(({ after }) => after),
+    stagesOf(steps.filter(({ after }) => after)),
     "stop",
   );
   if (failed.length > 0) {
-    const reversed = [...taken.keys()]
-      .reverse()
-      .map((step) => ({ ...step, before: step.after, after: step.before }));
+    const undo = (step: Step): Step => ({ ...step, before: step.after, after: step.before });
+    const reversed = taken.toReversed().map((stage) => stage.map(undo));
     const undoing = await takeAll(context, reversed, "go on");
     const refusal = file.refuse(failed.flatMap(([step, error]) => problemsOf(step, error)));
     if (undoing.failed.length === 0) throw refusal;
     throw new Failure("conflict", `${refusal.message}\nThese changes could not be undone:${listed(undoing)}`);
   }
-  const removing = await takeAll(context, steps.filter(({ after }) => !after).reverse(), "go on");
-  if (removing.failed.length === 0) return taken;
+  const removing = await takeAll(context, bySection(steps.filter(({ after }) => !after)).reverse(), "go on");
+  if (removing.failed.length === 0) return notes;
   throw new Failure("conflict", `The file was applied, but these could not be removed:${listed(removing)}`);
 }

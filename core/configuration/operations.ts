@@ -61,7 +61,10 @@ export const applyConfiguration = operation({
     // A client that hangs up must not leave the file half applied.
     context.platform.defer(applying.catch(() => {}));
     const notes = await applying;
-    return { applied: true, changes: steps.map((step) => ({ ...describe(step), note: notes.get(step) })) };
+    return {
+      applied: true,
+      changes: steps.map((step) => ({ ...describe(step), note: notes.get(step.path) })),
+    };
   },
 });
 

@@ -18,6 +18,10 @@ export interface Section<Shape extends z.ZodObject = z.ZodObject, Entry = z.outp
   /** The field that tells its entries apart. */
   key: "name" | "email";
   entry: Shape;
+  /** The lists in an entry that give access. */
+  granting?: (keyof Entry & string)[];
+  /** Whether its entries take access away. */
+  restricts?: true;
   /** Descriptions of what there is. Fields that `entry` lacks are ignored. */
   read(context: Context): Promise<JsonObject[]>;
   /** The entry without what may be a secret. */

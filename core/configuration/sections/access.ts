@@ -54,6 +54,7 @@ export const peopleSection = section({
   name: "people",
   noun: "person",
   key: "email",
+  granting: ["grants"],
   entry: z.object({ email: emailAddress, grants: grantList.default([]) }),
   async read(context) {
     const write = await grantWriter(context);
@@ -76,6 +77,7 @@ export const groupSection = section({
   name: "groups",
   noun: "group",
   key: "name",
+  granting: ["grants", "members"],
   entry: z.object({
     name: label,
     description: prose.nullable().default(null),

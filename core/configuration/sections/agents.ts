@@ -18,6 +18,7 @@ export const agentSection = section({
   name: "agents",
   noun: "agent",
   key: "name",
+  granting: ["grants"],
   entry: z.object({
     name: agentName,
     description: shape.description.default(null),

@@ -40,6 +40,7 @@ export const ruleSection = section({
   name: "rules",
   noun: "rule",
   key: "name",
+  restricts: true,
   entry: ruleDefinition,
   read: async ({ store }) => (await store.select(rules)).map(describeRule),
   prepare: prepareScope,
@@ -52,6 +53,7 @@ export const limitSection = section({
   name: "limits",
   noun: "limit",
   key: "name",
+  restricts: true,
   entry: limitDefinition,
   read: async ({ store }) => (await store.select(limits)).map(describeLimit),
   prepare(outlook, limit, before) {

@@ -201,3 +201,15 @@ test("an export holds no secret, not even one that was pasted into an address or
   });
   expect((await post(copy, text)).body.error).toContain("Use a credential");
 });
+
+test("no grant is in force before the rule that comes with it", async () => {
+  const { team, file } = await setting();
+
+  await apply(team, file);
+
+  const entries = (await events(team)).entries.toReversed().map((entry) => JSON.stringify(entry));
+  const ruled = entries.findIndex((entry) => entry.includes("rule.saved"));
+  const granting = (entry: string) => /member_added|grants\W+docs/.test(entry);
+  expect(entries.slice(0, ruled).filter(granting)).toEqual([]);
+  expect(entries.slice(ruled).filter(granting)).toHaveLength(3);
+});
