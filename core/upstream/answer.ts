@@ -140,7 +140,7 @@ export async function answerOf(
     throw upstreamFailure(
       upstream,
       "upstream_rejected",
-      `answered HTTP ${status}: ${excerpt(error?.message ?? text)}`,
+      `answered HTTP ${status}: ${excerpt(error?.message ?? text) || "no body"}`,
     ).with(status >= BAD_GATEWAY ? { server_down: true } : undefined);
   } finally {
     body.close();

@@ -56,13 +56,14 @@ export function ItemCard({ item }: { item: Item }) {
       ) : (
         proposal && <Json label="the proposal" value={proposal} />
       )}
-      {context && <Json label="the context" value={context} />}
+      {context && !item.holds_call && <Json label="the context" value={context} />}
       <Facts
         facts={{
           From: item.requested_by,
           Agent: agent_name && agent_name !== item.requested_by && (
             <a href={path`/agents/${agent_name}`}>{agent_name}</a>
           ),
+          Key: item.holds_call && context && String(context.key),
           For: item.to,
           Raised: <When at={item.created_at} />,
           Expires: pending && item.expires_at && <When at={item.expires_at} />,

@@ -22,9 +22,20 @@ const COLUMNS: Column<RuleDefinition>[] = [
     label: "Effect",
     cell: ({ effect }) => <Badge tone={EFFECTS[effect].tone}>{EFFECTS[effect].label}</Badge>,
   },
-  { label: "Tools", cell: ({ tools }) => <code>{tools.join(", ")}</code> },
+  {
+    label: "Calls",
+    cell: ({ tools, when }) => (
+      <>
+        <code>{tools.join(", ")}</code>
+        {when && (
+          <p class="written muted">
+            when <code>{when}</code>
+          </p>
+        )}
+      </>
+    ),
+  },
   { label: "Callers", cell: ({ callers }) => <Names names={callers} otherwise="Everyone" /> },
-  { label: "Condition", cell: ({ when }) => <Names names={when ? [when] : []} otherwise="Always" /> },
   { label: "Priority", kind: "number", cell: ({ priority }) => priority },
 ];
 
