@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { ok } from "../../support/clients/actor.ts";
 import { GENERATIONS, rpcClient } from "../../support/clients/rpc.ts";
@@ -199,4 +200,17 @@ test("a runner takes no name that is in use, and a command that cannot start say
     not_registered: ["missing", "patchbay"],
   });
   expect((await describe("missing")).runner).toBe(runner.name);
+});
+
+test("a runner that has sent nothing but heartbeats for a minute still answers", {
+  timeout: 180_000,
+}, async () => {
+  const { client, runner } = await start({ fixture: STDIO_SERVER });
+
+  // Long enough for its object to hibernate, and for a runner whose heartbeats went unseen to count as gone.
+  await sleep(55_000);
+
+  expect((await client.call("fixture__echo", { text: "awake" })).text).toBe("awake");
+  runner.signal("SIGTERM");
+  expect((await runner.ended).output).not.toContain("Trying again");
 });

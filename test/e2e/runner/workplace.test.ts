@@ -158,3 +158,43 @@ test(
       .toBeGreaterThan(0);
   },
 );
+
+test("the browser fills in a form, answers a dialog and reports what the page did", SLOW, async () => {
+  const page = `<input><select><option>S<option>L</select><p draggable=true>From</p><h1>To</h1>
+    <button onclick="setTimeout(() => console.warn('sure:', confirm('Sure?')))">Ask</button><script>fetch("/stock")</script>`;
+  const site = await serve(() => new Response(page, { headers: { "content-type": "text/html" } }));
+  atEnd(() => site.stop());
+  const state =
+    "() => [...document.querySelectorAll('input, select')].map((one) => one.value) + ' ' + innerWidth";
+
+  const { results } = await work(
+    ["browser"],
+    [
+      ["browser__navigate", { url: `${site.url}/first` }],
+      ["browser__navigate", { url: `${site.url}/second` }],
+      ["browser__navigate_back"],
+      ["browser__wait_for", { text: "Ask" }],
+      ["browser__type", { target: "input", text: "añ" }],
+      ["browser__press_key", { key: "o" }],
+      ["browser__select_option", { target: "select", values: ["L"] }],
+      ["browser__resize", { width: 500, height: 400 }],
+      ["browser__hover", { target: "h1" }],
+      ["browser__drag", { startTarget: "p", endTarget: "h1" }],
+      ["browser__click", { target: "button" }],
+      ["browser__handle_dialog", { accept: true }],
+      ["browser__screenshot", { target: "h1", type: "jpeg" }],
+      ["browser__evaluate", { function: state }],
+      ["browser__console_messages"],
+      ["browser__network_requests"],
+      ["browser__tabs", { action: "list" }],
+      ["browser__click", { target: "#absent" }],
+    ],
+  );
+
+  expect(results.slice(0, -1).filter((text) => text.startsWith('{"error"'))).toEqual([]);
+  expect(results.slice(-6)).toEqual(
+    ["[image]", "año,L 500", "sure: true", "/stock", "/first", "runner_failed"].map((text) =>
+      expect.stringContaining(text),
+    ),
+  );
+});
