@@ -63,3 +63,15 @@ describe.for(STORAGES)("on %s storage", (storage) => {
     expect(reached()).toBe(8);
   });
 });
+
+test("once joining a group has returned, its rule binds both isolates", async () => {
+  const { admin, push, reached } = await twoIsolates("embedded");
+  const group = await ok(admin.post("/api/groups", { name: "Frozen" }));
+  await ok(admin.put("/api/rules/frozen", { effect: "deny", tools: ["git"], callers: ["group:Frozen"] }));
+  await push({});
+
+  await ok(admin.put(`/api/groups/${group.id}/members/first-admin`));
+  await push({});
+
+  expect(reached()).toBe(2);
+});
