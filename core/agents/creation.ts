@@ -12,11 +12,11 @@ import { MAX_NAME_LENGTH } from "./settings.ts";
 
 const MAX_TTL_SECONDS = 24 * 3600;
 
-const needsRunner = z
+const notOffered = z
   .unknown()
-  .refine(() => false, "This needs an agent on a runner. Leave it out for one that runs on a model")
+  .refine(() => false, "Leave this out. An agent has no container: on a runner it shares that machine")
   .optional()
-  .describe("Only for an agent on a runner");
+  .describe("Not offered: an agent has no container of its own");
 
 const budget = z
   .strictObject({
@@ -34,8 +34,8 @@ export const creationExtras = {
   ephemeral: budget
     .optional()
     .describe("Makes an agent that is erased when its budget is spent, within a day. Its name gets a suffix"),
-  resources: needsRunner,
-  import_intent: needsRunner,
+  resources: notOffered,
+  import_intent: notOffered,
 };
 
 /** The written grants for tools that are named as a client lists them. */
@@ -49,7 +49,7 @@ export async function grantsForTools(context: Context, names: string[] = []): Pr
       return formatGrant({ server: tool.source.name, group: null, tools: [tool.name] });
     throw invalidField(
       "tools",
-      `You hold no tool "${name}". Tools of a machine, such as Bash, need a runner`,
+      `You hold no tool "${name}". Tools of a machine, such as Bash, are given in a runner's config file`,
     );
   });
 }

@@ -128,6 +128,19 @@ test("a fan-out's tasks run side by side, each with its own answer", async () =>
   expect(results).toMatchObject(tasks.map(({ id, message }) => ({ id, response: message })));
 });
 
+test("loops and schedules run there, in one working folder", async () => {
+  const agent = await newAgent("shell");
+  const post = (path: string, input?: object) => ok(patchbay.admin.post(agent.path + path, input));
+  const { loop_id } = await post("/loops", { message: "echo {{run}} >> runs", max_runs: 2 });
+  await until(() => ok(patchbay.admin.get(`/api/loops/${loop_id}`)), { status: "completed" });
+  await post("/schedules", { name: "nightly", cron_expression: "0 3 * * *", message: "cat runs" });
+  const [{ id }] = (await ok(patchbay.admin.get(`${agent.path}/schedules`))).schedules;
+
+  const { execution_id } = await post(`/schedules/${id}/trigger`);
+
+  expect((await agent.ended(execution_id)).response).toBe("1\n2");
+});
+
 test("the health check asks the runner for the command", async () => {
   const check = async (command: string) =>
     (await patchbay.admin.post(`/api/monitoring/agents/${(await newAgent(command)).name}/check`)).text;
