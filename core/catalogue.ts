@@ -15,10 +15,14 @@ import { statisticsOperations } from "./audit/statistics-operations.ts";
 import type { Duty } from "./autonomy/duty.ts";
 import { autonomyOperations } from "./autonomy/operations.ts";
 import type { Operation } from "./calls/operation.ts";
+import { getAgentCompatibilityReport } from "./compatibility/operation.ts";
 import { configurationOperations } from "./configuration/operations.ts";
 import { connectionOperations } from "./connections/operations.ts";
 import { connectorOperations } from "./connector/operations.ts";
 import { connectorTools } from "./connector/tools.ts";
+import { bundleOperations } from "./credential-files/bundle-operations.ts";
+import { credentialFileOperations } from "./credential-files/operations.ts";
+import { deployLocalAgent } from "./deploy/operation.ts";
 import { deliveryDuty } from "./events/deliver.ts";
 import { announceTask } from "./events/emit.ts";
 import { eventOperations } from "./events/operations.ts";
@@ -33,6 +37,9 @@ import { fanOutOperations } from "./fan-out/operations.ts";
 import { fileOperations } from "./files/operations.ts";
 import { transferOperations } from "./files/transfer-operations.ts";
 import { listHeldTools } from "./gateway/held-tools.ts";
+import { initializeGithubSync } from "./git/link-operation.ts";
+import { gitOperations } from "./git/operations.ts";
+import { githubTokenOperations } from "./git/token-operations.ts";
 import { importServers } from "./import/operation.ts";
 import { askOperations } from "./inbox/ask-operations.ts";
 import { notificationOperations } from "./inbox/notification-operations.ts";
@@ -46,6 +53,7 @@ import { advanceLoop } from "./loops/advance.ts";
 import { loopOperations } from "./loops/operations.ts";
 import { monitoringOperations } from "./monitoring/operations.ts";
 import { connectedClientOperations } from "./oauth/operations.ts";
+import { pipelineOperations } from "./pipelines/operations.ts";
 import { explainCall } from "./policy/explain/operation.ts";
 import { limitOperations } from "./policy/limits/operations.ts";
 import { ruleOperations } from "./policy/rules/operations.ts";
@@ -71,6 +79,7 @@ import { briefSkills } from "./skills/briefing.ts";
 import { libraryOperations } from "./skills/library-operations.ts";
 import { skillRunOperations } from "./skills/run-operations.ts";
 import { skillSourceOperations } from "./skills/source-operations.ts";
+import { getAgentSshAccess } from "./ssh/operation.ts";
 import { agentSubscriptionOperations } from "./subscriptions/agent-operations.ts";
 import { subscriptionOperations } from "./subscriptions/operations.ts";
 import { briefSystem } from "./systems/members.ts";
@@ -133,6 +142,15 @@ export const operations: readonly Operation[] = [
   ...defaultModelOperations,
   ...fileOperations,
   ...transferOperations,
+  ...credentialFileOperations,
+  ...bundleOperations,
+  deployLocalAgent,
+  getAgentCompatibilityReport,
+  ...pipelineOperations,
+  ...githubTokenOperations,
+  initializeGithubSync,
+  ...gitOperations,
+  getAgentSshAccess,
   ...subscriptionOperations,
   ...agentSubscriptionOperations,
   ...libraryOperations,

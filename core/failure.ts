@@ -27,6 +27,7 @@ const STATUS = {
   conflict: 409,
   agent_stopped: 409,
   skill_runner_disabled: 409,
+  needs_runner: 409,
   /** The tag that a skill source is pinned to now names another commit. */
   moved_tag: 409,
   too_large: 413,

@@ -58,6 +58,9 @@ export function isSecret(name: string, text = ""): boolean {
   return SECRET_NAME.test(name) || (name === "code" && LOGIN_CODE.test(text));
 }
 
+/** Whether the text has something in the form of a well-known kind of key. */
+export const hasKeyShape = (text: string): boolean => text.search(SHAPES) >= 0;
+
 function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
   pattern.lastIndex = at;
   return pattern.exec(text);

@@ -5,8 +5,6 @@ import { agentId } from "./agents.ts";
 export const githubTokens = sqliteTable("github_tokens", {
   workspaceId: workspaceId(),
   agentId: agentId().primaryKey(),
-  /** The API that accepted the token. It goes to no other host, should the setting change. */
-  origin: text("origin").notNull(),
   sealed: text("sealed").notNull(),
 });
 
@@ -20,8 +18,8 @@ export const gitSyncs = sqliteTable("git_syncs", {
   workingBranch: text("working_branch").notNull(),
   /** Whether an admin linked it, and so lent it the workspace's token. */
   sharedToken: integer("shared_token", { mode: "boolean" }).notNull(),
-  syncedAt: integer("synced_at"),
-  commitSha: text("commit_sha"),
+  syncedAt: integer("synced_at").notNull(),
+  commitSha: text("commit_sha").notNull(),
   failures: integer("failures").notNull().default(0),
   error: text("error"),
   ahead: integer("ahead").notNull().default(0),

@@ -17,14 +17,18 @@ const subjectOf = (agentId: string, path: string): string => `credential file ${
 export const credentialRows = (store: Store, agentId: string) =>
   store.select(credentialFiles, eq(credentialFiles.agentId, agentId)).orderBy(credentialFiles.path);
 
-/** The agent's credential files in the clear, for its working folder or an encrypted bundle and nothing else. */
-export async function credentialFilesOf(
-  { platform, store }: Pick<Context, "platform" | "store">,
-  agentId: string,
-): Promise<Folder> {
+export async function openCredentialFile(
+  { platform }: Pick<Context, "platform">,
+  { agentId, path, sealed }: typeof credentialFiles.$inferSelect,
+): Promise<Uint8Array> {
+  return Uint8Array.fromBase64(await unseal(platform.settings, subjectOf(agentId, path), sealed));
+}
+
+/** The agent's credential files, in the clear. */
+export async function credentialFilesOf(context: Context, agentId: string): Promise<Folder> {
   const files: Folder = new Map();
-  for (const { path, sealed } of await credentialRows(store, agentId))
-    files.set(path, Uint8Array.fromBase64(await unseal(platform.settings, subjectOf(agentId, path), sealed)));
+  for (const row of await credentialRows(context.store, agentId))
+    files.set(row.path, await openCredentialFile(context, row));
   return files;
 }
 

@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { byName, managedOrOwnAgent } from "../agents/reach.ts";
-import { readBlobs } from "../blobs/store.ts";
 import { operation } from "../calls/operation.ts";
-import { invalidField } from "../failure.ts";
+import { Failure, invalidField } from "../failure.ts";
 import { pack, unpack } from "../folders/archive.ts";
 import { base64Bytes, bytesOf, type Folder, sizeOf, subfolder } from "../folders/folder.ts";
-import { filesOf, writeFiles } from "./store.ts";
+import { MEGABYTE } from "../upstream/body.ts";
+import { folderOf } from "./agent-folder.ts";
+import { MAX_BYTES } from "./store.ts";
 
 const MANIFEST = "manifest.json";
 /** A full store, with room for the tar's headers. */
@@ -25,12 +26,15 @@ export const exportAgentData = operation({
   output: z.object({ ...totals, tar_base64: z.string() }),
   target: byName(managedOrOwnAgent),
   async handler(context, _input, agent) {
-    const files = await filesOf(context.store, agent.id);
-    const contents = await readBlobs(
-      context,
-      files.map(({ blobId }) => blobId),
-    );
-    const folder: Folder = new Map(contents.map((bytes, at) => [`data/${files[at]?.path}`, bytes]));
+    const home = folderOf(context, agent);
+    const files = await home.list("");
+    if (files.reduce((sum, { size }) => sum + size, 0) > MAX_BYTES)
+      throw new Failure(
+        "too_large",
+        `An export is limited to ${MAX_BYTES / MEGABYTE} MB. Use git_sync for more.`,
+      );
+    const contents = await home.read(files.map(({ path }) => path));
+    const folder: Folder = new Map([...contents].map(([path, bytes]) => [`data/${path}`, bytes]));
     const summary = { agent_name: agent.name, file_count: folder.size, size_bytes: sizeOf(folder) };
     const listed = [...folder].map(([path, bytes]) => ({
       path,
@@ -60,7 +64,7 @@ export const importAgentData = operation({
     const data = subfolder(files, "data");
     if (data.size === 0 && !files.has(MANIFEST))
       throw invalidField("tar_base64", "The archive has no files under data/");
-    await writeFiles(context, agent.id, data);
+    await folderOf(context, agent).write(data);
     const outside = files.keys().filter((path) => path !== MANIFEST && !path.startsWith("data/"));
     return {
       agent_name: agent.name,

@@ -5,6 +5,7 @@ import { credentials } from "../../schema/vault.ts";
 import { ranksAtLeast } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { Failure, invalidField } from "../failure.ts";
+import type { Settings } from "../settings.ts";
 import { isPrivateAddress } from "../upstream/address.ts";
 import { outbound } from "../upstream/outbound.ts";
 import { attach } from "../vault/attach.ts";
@@ -61,13 +62,16 @@ function refusal(status: number, what: string): Failure {
   return new Failure("upstream_rejected", `The Git host answered HTTP ${status} for ${what}. ${advice}.`);
 }
 
+export const githubApi = (settings: Settings): string =>
+  (settings.PATCHBAY_GITHUB_API_URL ?? GITHUB_API).replace(/\/+$/, "");
+
 async function get(
   context: Context,
   { repository, credential }: Repository,
   kind: "commits" | "tarball",
   ref: string,
 ): Promise<Response> {
-  const base = (context.platform.settings.PATCHBAY_GITHUB_API_URL ?? GITHUB_API).replace(/\/+$/, "");
+  const base = githubApi(context.platform.settings);
   const api = new URL(base);
   const secret = credential ? await authorization(context, credential, api.origin) : {};
   const accept = `application/vnd.github${kind === "commits" ? ".sha" : "+json"}`;

@@ -2,6 +2,7 @@ import { and, eq, ne } from "drizzle-orm";
 import { z } from "zod";
 import { users } from "../../schema/access.ts";
 import { agentKeys, agents } from "../../schema/agents.ts";
+import { githubTokens } from "../../schema/git.ts";
 import { carryName, mayMoveAgentName } from "../access/mentions.ts";
 import { type Agent, nameIsFree } from "../agents/agent.ts";
 import { agentDescriber, agentView } from "../agents/describe.ts";
@@ -147,6 +148,8 @@ export const setAgentOwner = operation({
       writes: [
         store.update(agents, eq(agents.id, agent.id), handover),
         store.delete(agentKeys, eq(agentKeys.agentId, agent.id)),
+        // Nor must the next owner get into their repositories.
+        store.delete(githubTokens, eq(githubTokens.agentId, agent.id)),
       ],
       outdates: "both",
       revokes: true,

@@ -1,7 +1,9 @@
 import { readBlob } from "../blobs/store.ts";
+import { credentialRows, openCredentialFile } from "../credential-files/store.ts";
 import type { Run } from "../executions/run.ts";
 import { filesOf } from "../files/store.ts";
 import type { Folder } from "../folders/folder.ts";
+import { digest } from "../ids.ts";
 import { askRunner } from "../runners/link.ts";
 import type { Runner } from "../runners/runner.ts";
 import { openSkill } from "../skills/bundle.ts";
@@ -17,7 +19,12 @@ interface Item {
 
 async function itemsOf({ context, agent }: Run): Promise<Item[]> {
   const { store } = context;
-  const [files, skills] = await Promise.all([filesOf(store, agent.id), skillsOf(store, agent.id)]);
+  const [stored, skills, secrets] = await Promise.all([
+    filesOf(store, agent.id),
+    skillsOf(store, agent.id),
+    credentialRows(store, agent.id),
+  ]);
+  const files = stored.filter(({ path }) => !secrets.some((secret) => secret.path === path));
   return [
     ...skills.map((skill): Item => {
       const path = `${SKILLS_FOLDER}/${skill.name}`;
@@ -28,10 +35,14 @@ async function itemsOf({ context, agent }: Run): Promise<Item[]> {
     ...files.map(({ path, blobId }): Item => {
       return { path, version: blobId, open: async () => new Map([[path, await readBlob(context, blobId)]]) };
     }),
+    ...secrets.map((row): Item => {
+      const open = async () => new Map([[row.path, await openCredentialFile(context, row)]]);
+      return { path: row.path, version: digest(row.sealed), open };
+    }),
   ];
 }
 
-/** Sends the runner those of the agent's skills and files that have changed since it last had them. */
+/** Sends the runner those of the agent's skills, files and credential files that have changed since it last had them. */
 export async function furnish(run: Run, runner: Pick<Runner, "id" | "name">): Promise<void> {
   const { context, signal } = run;
   const agent = run.agent.id;

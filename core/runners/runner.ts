@@ -1,4 +1,5 @@
 import { eq } from "drizzle-orm";
+import type { agents } from "../../schema/agents.ts";
 import { runners } from "../../schema/runners.ts";
 import type { Context } from "../calls/context.ts";
 import { Failure } from "../failure.ts";
@@ -12,6 +13,25 @@ export async function runnerNamed({ store }: Pick<Context, "store">, name: strin
   const runner = await store.select(runners, eq(runners.name, name)).get();
   if (!runner) throw new Failure("not_found", `There is no runner named "${name}".`);
   return runner;
+}
+
+/** The runner that an agent is on. With `ability`, it must also have offered that. */
+export async function requireRunner(
+  context: Pick<Context, "store">,
+  { name, runtime }: typeof agents.$inferSelect,
+  ability?: string,
+): Promise<Runner> {
+  if (runtime?.type !== "runner")
+    throw new Failure(
+      "needs_runner",
+      `This needs an agent on a runner, and '${name}' runs on a model. An admin can change its runtime.`,
+    );
+  const runner = await runnerNamed(context, runtime.runner);
+  if (!ability || runner.offer?.abilities[ability]) return runner;
+  throw new Failure(
+    "runner_lacks_ability",
+    `The runner "${runner.name}" has no "${ability}" section in its config file.`,
+  );
 }
 
 export const bearerOf = ({ headers }: Request): string =>

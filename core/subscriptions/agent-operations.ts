@@ -6,21 +6,34 @@ import { managedByPerson, usableAgent } from "../agents/reach.ts";
 import { defaultModel } from "../agents/runtime-settings.ts";
 import { oneAgent } from "../agents/settings.ts";
 import { commit } from "../calls/commit.ts";
+import type { Context } from "../calls/context.ts";
 import { operation } from "../calls/operation.ts";
+import { askRunner } from "../runners/link.ts";
+import { requireRunner } from "../runners/runner.ts";
 import { noSubscription, subscriptionNamed } from "./operations.ts";
 import { subscriptionOf } from "./token.ts";
 
-const ONLY_CLAUDE_CODE = "Only Claude Code on a runner can use a subscription, so this agent does not.";
+const ONLY_CLAUDE_CODE =
+  "This agent does not use its subscription: that takes Claude Code on a runner, with no `credential` in its runtime.";
 
 const changed = z.object({ success: z.literal(true), message: z.string(), agent_name: z.string() });
 
-const runsClaudeCode = ({ runtime }: Agent): boolean => runtime !== null && runtime.type !== "model";
+/** Only the runner knows what a command is. While it is away, the command is taken to be Claude Code. */
+async function canSubscribe(context: Context, agent: Agent): Promise<boolean> {
+  const { runtime } = agent;
+  if (runtime?.type !== "runner" || runtime.credential) return false;
+  return requireRunner(context, agent)
+    .then((runner) => askRunner(context.platform, runner, "agents.check", { command: runtime.command }))
+    .then(
+      ({ type }) => type === "claude-code",
+      () => true,
+    );
+}
 
 // For admins only, like every credential: whoever instructs the agent can have it print its environment.
 export const assignSubscription = operation({
   name: "assign_subscription",
-  description:
-    "Have an agent's Claude Code use a subscription in place of an API key, from its next execution.",
+  description: "Have an agent's Claude Code use a subscription, from its next execution.",
   access: "admin",
   group: "write",
   route: "PUT /api/subscriptions/agents/:agent_name",
@@ -44,7 +57,7 @@ export const assignSubscription = operation({
       ],
       event: { action: "subscription.assigned", target: agent_name, details: { subscription_name } },
     });
-    const used = runsClaudeCode(agent);
+    const used = await canSubscribe(context, agent);
     return {
       success: true as const,
       message: `Assigned. ${used ? "It applies from the agent's next execution." : ONLY_CLAUDE_CODE}`,
@@ -78,7 +91,8 @@ export const clearAgentSubscription = operation({
 const PAID_BY = {
   subscription: "Claude Code uses the subscription.",
   api_key: "Model calls use an API key from the vault.",
-  not_configured: "Patchbay sends no key with this agent's model calls.",
+  not_configured:
+    "Patchbay supplies no key. On a runner, the agent uses that of the runner's config, if any.",
 };
 
 export const getAgentAuth = operation({
@@ -97,10 +111,11 @@ export const getAgentAuth = operation({
     has_api_key: z.boolean(),
   }),
   target: usableAgent,
-  async handler({ store }, { agent_name }, agent) {
+  async handler(context, { agent_name }, agent) {
+    const { store } = context;
     const subscription = await subscriptionOf(store, agent.id);
     const has_api_key = Boolean((agent.runtime ?? (await defaultModel(store)))?.credential);
-    const used = subscription && runsClaudeCode(agent);
+    const used = subscription && (await canSubscribe(context, agent));
     const auth_mode: keyof typeof PAID_BY = used
       ? "subscription"
       : has_api_key

@@ -13,7 +13,7 @@ import { skillsIn } from "../skills/discover.ts";
 import type { Skill } from "../skills/parse.ts";
 import { BUNDLED } from "./bundled.ts";
 
-const CARD_FILE = "template.yaml";
+export const CARD_FILE = "template.yaml";
 const INSTRUCTION_FILES = ["CLAUDE.md", "AGENTS.md"];
 
 export interface Template {
@@ -56,7 +56,7 @@ const cardFile = z.object({
   mcp_servers: names,
 });
 
-function parseTemplate(id: string, folder: Folder, credential: string | null = null): Template {
+export function parseTemplate(id: string, folder: Folder, credential: string | null = null): Template {
   const read = (path: string): string => textOf(folder.get(path) ?? new Uint8Array(), path).trim();
   if (![CARD_FILE, ...INSTRUCTION_FILES].some((path) => folder.has(path)))
     throw invalidField("template", `${id} has none of ${CARD_FILE}, ${INSTRUCTION_FILES.join(" and ")}`);

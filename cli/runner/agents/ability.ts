@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { ability, Refusal } from "../ability.ts";
 import { openDeliveries } from "./deliveries.ts";
+import { fileHandlers } from "./files.ts";
 import { type Job, openJob } from "./job.ts";
 import { openKeyring } from "./keyring.ts";
 import { type AgentCommand, agentCommands } from "./settings.ts";
@@ -31,6 +32,7 @@ export const agents = ability({
       offer: { commands: [...commands.keys()] },
       handlers: {
         ...openDeliveries(machine),
+        ...fileHandlers(machine),
         check: ({ command }) => ({ instance, type: commandNamed(command).type }),
         start(assignment) {
           const { execution, timeout_ms } = assignment;

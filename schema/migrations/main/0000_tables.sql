@@ -379,8 +379,8 @@ CREATE TABLE `git_syncs` (
 	`main_branch` text NOT NULL,
 	`working_branch` text NOT NULL,
 	`shared_token` integer NOT NULL,
-	`synced_at` integer,
-	`commit_sha` text,
+	`synced_at` integer NOT NULL,
+	`commit_sha` text NOT NULL,
 	`failures` integer DEFAULT 0 NOT NULL,
 	`error` text,
 	`ahead` integer DEFAULT 0 NOT NULL,
@@ -392,7 +392,6 @@ CREATE TABLE `git_syncs` (
 CREATE TABLE `github_tokens` (
 	`workspace_id` text NOT NULL,
 	`agent_id` text PRIMARY KEY NOT NULL,
-	`origin` text NOT NULL,
 	`sealed` text NOT NULL,
 	FOREIGN KEY (`workspace_id`) REFERENCES `workspaces`(`id`) ON UPDATE no action ON DELETE no action,
 	FOREIGN KEY (`agent_id`) REFERENCES `agents`(`id`) ON UPDATE no action ON DELETE cascade

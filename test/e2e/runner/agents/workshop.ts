@@ -9,6 +9,22 @@ import { startRunner } from "../../support/runner.ts";
 /** `shell` reads its message as a script, which lets a test say what an agent does. */
 export const COMMANDS = { shell: { command: "sh" }, echo: { command: "cat" } };
 
+/** An agent on this runner, and the means to look in its working folder. */
+export async function agentIn(
+  patchbay: Patchbay,
+  runner: { name: string; folder: string },
+  command: string,
+  { runtime = {}, ...fields }: Record<string, unknown> = {},
+) {
+  const settings = { type: "runner", runner: runner.name, command, ...(runtime as object) };
+  const agent = await agentOn(patchbay.admin, settings, fields);
+  const file = (name: string) => join(runner.folder, "agents", agent.id, "work", name);
+  const text = (name: string) => (existsSync(file(name)) ? readFileSync(file(name), "utf8").trim() : "");
+  /** Waits until the agent has written the file, and gives its text. */
+  const wrote = (name: string) => vi.waitUntil(() => text(name), { timeout: 50_000 });
+  return { ...agent, file, text, wrote };
+}
+
 /** A runner with these agent commands, and the means to put agents on it. */
 export async function openWorkshop(
   patchbay: Patchbay,
@@ -16,15 +32,7 @@ export async function openWorkshop(
   { url = patchbay.url, ...options }: { url?: string; name?: string; env?: Record<string, string> } = {},
 ) {
   const runner = await startRunner(url, patchbay.admin, { agents }, options);
-  async function newAgent(command: string, { runtime = {}, ...fields }: Record<string, unknown> = {}) {
-    const settings = { type: "runner", runner: runner.name, command, ...(runtime as object) };
-    const agent = await agentOn(patchbay.admin, settings, fields);
-    const file = (name: string) => join(runner.folder, "agents", agent.id, "work", name);
-    const text = (name: string) => (existsSync(file(name)) ? readFileSync(file(name), "utf8").trim() : "");
-    /** Waits until the agent has written the file, and gives its text. */
-    const wrote = (name: string) => vi.waitUntil(() => text(name), { timeout: 50_000 });
-    return { ...agent, file, text, wrote };
-  }
+  const newAgent = (command: string, fields = {}) => agentIn(patchbay, runner, command, fields);
   return { runner, newAgent };
 }
 

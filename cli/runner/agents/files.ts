@@ -1,0 +1,63 @@
+// Reads and writes an agent's working folder. The agent may have put links there, and none is followed.
+import { constants, lstat, open, readdir } from "node:fs/promises";
+import { join } from "node:path";
+import type { FileCalls, FileEntry } from "../../../core/runners/wire/files.ts";
+import { Refusal } from "../ability.ts";
+import type { Machine } from "../machine.ts";
+import { inside, writeInside } from "./inside.ts";
+
+const MAX_LISTED = 10_000;
+const MAX_READ_MEGABYTES = 10;
+const PASSED_OVER = /^(\.git|node_modules)$/i;
+/** Opening a named pipe would otherwise wait for ever. */
+const PLAINLY = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+
+type Input<Verb extends string> = FileCalls[`agents.${Verb}` & keyof FileCalls]["input"];
+
+async function gather(found: FileEntry[], absolute: string, path: string): Promise<FileEntry[]> {
+  const stats = await lstat(absolute).catch(() => undefined);
+  if (stats?.isFile()) found.push({ path, size: stats.size, updatedAt: Math.round(stats.mtimeMs) });
+  if (found.length > MAX_LISTED)
+    throw new Refusal("too_large", `The agent's working folder has more than ${MAX_LISTED} files.`);
+  const names = stats?.isDirectory() ? await readdir(absolute) : [];
+  for (const name of names.filter((name) => !PASSED_OVER.test(name)).sort())
+    await gather(found, join(absolute, name), path ? `${path}/${name}` : name);
+  return found;
+}
+
+export function fileHandlers(machine: Machine) {
+  return {
+    async list_files({ agent, path }: Input<"list_files">) {
+      const folder = await machine.workingFolder({ agent });
+      return gather([], path ? await inside(folder, path) : folder, path);
+    },
+    async read_files({ agent, paths }: Input<"read_files">) {
+      const folder = await machine.workingFolder({ agent });
+      const contents = new Map<string, string>();
+      let room = MAX_READ_MEGABYTES * 1024 * 1024;
+      for (const path of paths) {
+        const file = await open(await inside(folder, path), PLAINLY).catch(() => undefined);
+        try {
+          const stats = await file?.stat();
+          if (!file || !stats?.isFile()) continue;
+          room -= stats.size;
+          if (room < 0) throw new Refusal("too_large", `The files are over ${MAX_READ_MEGABYTES} MB.`);
+          contents.set(path, await file.readFile("base64"));
+        } finally {
+          await file?.close();
+        }
+      }
+      return Object.fromEntries(contents);
+    },
+    async write_files({ agent, files }: Input<"write_files">) {
+      const folder = await machine.workingFolder({ agent });
+      // Every path is checked before the first is written.
+      for (const path of Object.keys(files)) {
+        if ((await lstat(await inside(folder, path)).catch(() => undefined))?.isDirectory())
+          throw new Refusal("conflict", `"${path}" is a folder in the agent's working folder.`);
+      }
+      for (const [path, base64] of Object.entries(files)) await writeInside(folder, path, base64);
+      return null;
+    },
+  };
+}

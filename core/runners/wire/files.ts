@@ -1,0 +1,18 @@
+import type { Call } from "./messages.ts";
+
+export interface FileEntry {
+  path: string;
+  size: number;
+  updatedAt: number;
+}
+
+/** Base64 by path in the working folder. */
+type Contents = Record<string, string>;
+
+export type FileCalls = {
+  /** The file at `path`, or those below it. Links, `.git` and `node_modules` are passed over. */
+  "agents.list_files": Call<{ agent: string; path: string }, FileEntry[]>;
+  /** Those of the paths that are plain files. */
+  "agents.read_files": Call<{ agent: string; paths: string[] }, Contents>;
+  "agents.write_files": Call<{ agent: string; files: Contents }, null>;
+};
