@@ -198,3 +198,27 @@ test("the browser fills in a form, answers a dialog and reports what the page di
     ),
   );
 });
+
+test("an agent on a runner has its sandbox on that runner, in the folder that it works in", async () => {
+  const program = `
+    fs.writeFileSync("built.txt", "by the agent");
+    const { PATCHBAY_URL, PATCHBAY_RUN_KEY } = process.env;
+    fetch(PATCHBAY_URL + "/api/sandbox/commands", {
+      method: "POST",
+      headers: { authorization: "Bearer " + PATCHBAY_RUN_KEY, "content-type": "application/json" },
+      body: JSON.stringify({ command: "cat built.txt" }),
+    }).then((response) => response.text()).then(console.log);`;
+  const config = { sandbox: null, agents: { build: { command: process.execPath, args: ["-e", program] } } };
+  const own = await startRunner(patchbay.url, patchbay.admin, config, { name: "yard" });
+  const runtime = { type: "runner", runner: "yard", command: "build" };
+  const { id } = await ok(
+    patchbay.admin.post("/api/agents", { name: "builder", runtime, grants: ["sandbox"] }),
+  );
+
+  const { response } = await ok(patchbay.admin.post("/api/agents/builder/chat", { message: "Go" }));
+
+  expect(JSON.parse(response)).toMatchObject({ exit_code: 0, output: "by the agent" });
+  own.signal("SIGTERM");
+  await own.ended;
+  expect(existsSync(join(own.folder, "agents", id, "work/built.txt"))).toBe(true);
+});
