@@ -1,4 +1,4 @@
-import { and, eq, gt, ne, or } from "drizzle-orm";
+import { and, eq, gt, inArray, ne, or } from "drizzle-orm";
 import { agents } from "../../schema/agents.ts";
 import { executions } from "../../schema/executions.ts";
 import { identityOf } from "../access/identify.ts";
@@ -126,7 +126,7 @@ async function outcomeOf(
 /** What a crash may have caught between the batch that started it and the call to its object. */
 function unsureToBeAwake(store: Store, { id, agentId }: Execution) {
   const { status, notBefore } = executions;
-  const due = or(eq(status, "running"), and(eq(status, "queued"), gt(notBefore, 0)));
+  const due = and(inArray(status, ["queued", "running"]), or(eq(status, "running"), gt(notBefore, 0)));
   return store.pick(PLACED, executions, and(eq(executions.agentId, agentId), ne(executions.id, id), due));
 }
 

@@ -7,6 +7,7 @@ import { executionLog, executions } from "../../schema/executions.ts";
 import { usableAgent, usableBy } from "../agents/reach.ts";
 import { timestamp, toTimestamp } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
+import { idPrefixAt } from "../ids.ts";
 import { conversationOf, sessionName } from "./conversation.ts";
 import { AGENT_NAME, abridged, executionView, PAGE_LENGTH, visibleTo } from "./describe.ts";
 import { clamped } from "./operations.ts";
@@ -158,12 +159,14 @@ export const getAgentActivitySummary = operation({
     const whose = agent
       ? eq(agentId, agent.id)
       : inArray(agentId, store.pick({ id: agents.id }, agents, usableBy(caller)));
+    const since = Date.now() - hours * HOUR;
+    // Ids sort by time, which bounds the search when it goes by the workspace and not by an agent.
+    const recent = and(
+      gte(createdAt, since),
+      agent ? undefined : gte(executions.id, `ex_${idPrefixAt(since)}`),
+    );
     const rows = await store
-      .pick(
-        { name: AGENT_NAME, trigger, status, count: count() },
-        executions,
-        and(whose, gte(createdAt, Date.now() - hours * HOUR)),
-      )
+      .pick({ name: AGENT_NAME, trigger, status, count: count() }, executions, and(whose, recent))
       .groupBy(agentId, trigger, status);
     return {
       agent_name: agent?.name ?? "all",

@@ -338,7 +338,7 @@ CREATE TABLE `executions` (
 --> statement-breakpoint
 CREATE INDEX `executions_workspace` ON `executions` (`workspace_id`,`id`);--> statement-breakpoint
 CREATE INDEX `executions_agent` ON `executions` (`agent_id`,`id`);--> statement-breakpoint
-CREATE INDEX `executions_status` ON `executions` (`agent_id`,`status`,`id`);--> statement-breakpoint
+CREATE INDEX `executions_status` ON `executions` (`agent_id`,`status`,`workspace_id`,`id`);--> statement-breakpoint
 CREATE INDEX `executions_source` ON `executions` (`source_id`,`id`) WHERE source_id is not null;--> statement-breakpoint
 CREATE INDEX `executions_conversation` ON `executions` (`conversation_id`) WHERE conversation_id is not null;--> statement-breakpoint
 CREATE INDEX `executions_age` ON `executions` (`created_at`);--> statement-breakpoint
