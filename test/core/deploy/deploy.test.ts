@@ -68,7 +68,7 @@ test("a new version stops the one before, a re-send changes nothing, and another
     new_version: "helper-4",
     previous_version: null,
   });
-  expect((await tool("list_agents")).agents.map(({ status }) => status)).toEqual([
+  expect((await tool("list_agents")).map(({ status }) => status)).toEqual([
     "stopped",
     "running",
     "running",
@@ -93,7 +93,7 @@ test("a manifest is verified, and a bad archive leaves no agent behind", async (
   expect((await deploy({ "template.yaml": "version: 1" })).error).toContain("name: Required");
   expect((await deploy({ ...FOLDER, big: new Uint8Array(17 << 20) })).code).toBe("too_large");
   expect((await deploy({ ...FOLDER, ".patchbay/big": new Uint8Array(6 << 20) })).code).toBe("too_large");
-  expect((await tool("list_agents")).agents).toHaveLength(1);
+  expect(await tool("list_agents")).toHaveLength(1);
   expect(await deploy(whole)).toMatchObject({
     verified: true,
     files_expected: 2,
