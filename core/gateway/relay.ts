@@ -10,7 +10,7 @@ import { type Upstream, untilAborted, within } from "../upstream/upstream.ts";
 import { withAccount } from "./account.ts";
 import { withBreaker } from "./breaker.ts";
 import { linkTo } from "./links.ts";
-import { attend } from "./live/attend.ts";
+import { attend, MAY_ASK } from "./live/attend.ts";
 import type { RelayedCall } from "./live/call.ts";
 import { inClientsGeneration } from "./live/generations.ts";
 import { hear } from "./live/hearing.ts";
@@ -25,7 +25,7 @@ async function sendOnce(call: RelayedCall, exchange: Exchange): Promise<Answer> 
   signal.throwIfAborted();
   if (mustBeHeld(call)) return beginHeld(call, exchange);
   const { context, request, upstream, link } = call;
-  if (link.sessionId !== null) {
+  if (link.sessionId !== null && MAY_ASK.has(request.method)) {
     request.channel.onLasting = () => attend(call);
     const opening = attend(call);
     if (opening) await opening;

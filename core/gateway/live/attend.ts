@@ -5,6 +5,9 @@ import type { Link } from "../../upstream/upstream.ts";
 import type { RelayedCall } from "./call.ts";
 import { keeperOf } from "./held.ts";
 
+/** Only these lead to questions. A client that merely subscribes and listens must keep no object awake. */
+export const MAY_ASK = new Set(["tools/call", "prompts/get", "resources/read"]);
+
 const RENEW_AFTER_MS = LINGER_MS / 3;
 
 /** When this isolate last had a session's object read the stream. It is never due again if the server has none. */

@@ -47,7 +47,11 @@ async function persist(
     if (!again) return;
     if (Date.now() - startedAt > HEALTHY_MS) failures = 0;
     const rung = Promise.withResolvers<void>();
-    alarm.ring = rung.resolve;
+    alarm.ring = () => {
+      // The stream has just become free, so the refusals so far say nothing of the next attempt.
+      failures = -1;
+      rung.resolve();
+    };
     const pause = Math.min(FIRST_RETRY_MS * 2 ** failures, LONGEST_RETRY_MS);
     await Promise.race([rung.promise, scheduler.wait(pause, { signal: watch.signal }).catch(() => {})]);
   }
