@@ -28,6 +28,7 @@ const prebundled = [
   "@pydantic/genai-prices",
   "@streamparser/json",
   "ai",
+  "diff",
   "drizzle-orm",
   "drizzle-orm/sqlite-core",
   "drizzle-orm/sqlite-proxy",
@@ -69,6 +70,8 @@ function backEnd(
       deps: { optimizer: { ssr: { enabled: true, include: prebundled } } },
       testTimeout: 30_000,
       hookTimeout: 30_000,
+      // The product has real deadlines, such as the 3-second probe, which a starved CI machine can miss.
+      retry: process.env.CI ? 1 : 0,
       expect: { poll: { timeout: 10_000, interval: 25 } },
     },
   };

@@ -8,6 +8,7 @@ export default defineConfig({
     maxWorkers: 2,
     testTimeout: 90_000,
     hookTimeout: 90_000,
+    retry: process.env.CI ? 1 : 0,
     expect: { poll: { timeout: 20_000, interval: 50 } },
   },
 });

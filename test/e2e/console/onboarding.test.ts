@@ -36,6 +36,7 @@ async function signInFromApp(name: string, url: string, browser: Page, signIn = 
   atEnd(() => callback.stop());
   const redirectUrl = `${callback.url}/callback`;
   const kept = new Map();
+  let connected = false;
   const keep = (name: string) => (value: unknown) => void kept.set(name, value);
   const authProvider = {
     redirectUrl,
@@ -47,7 +48,8 @@ async function signInFromApp(name: string, url: string, browser: Page, signIn = 
     codeVerifier: () => kept.get("verifier"),
     saveCodeVerifier: keep("verifier"),
     invalidateCredentials: () => void kept.delete("tokens"),
-    redirectToAuthorization: (page: URL) => browser.goto(page.href),
+    // A client whose stream is cut asks to sign in again, which must not take the window from the test.
+    redirectToAuthorization: (page: URL) => (connected ? undefined : browser.goto(page.href)),
   };
   const transport = () =>
     new StreamableHTTPClientTransport(new URL(url), { authProvider, fetch: patchbay.fetch });
@@ -64,6 +66,7 @@ async function signInFromApp(name: string, url: string, browser: Page, signIn = 
 
   const client = newClient();
   await client.connect(transport());
+  connected = true;
   atEnd(() => client.close());
   return client;
 }
@@ -83,7 +86,7 @@ test("an invited colleague signs in from a client, uses their own account, is na
   await press(admin, "Invite");
   await fill(admin, { "Email address": COLLEAGUE });
   await admin.locator("summary", { hasText: "calendar" }).click();
-  await admin.getByLabel("The whole server").check();
+  await admin.getByRole("checkbox", { name: "The whole server" }).check();
   await press(admin, "Send invitation");
   const mailedUrl = () =>
     patchbay.logs
