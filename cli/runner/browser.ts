@@ -72,6 +72,7 @@ async function openBrowser(machine: Machine, args: string[], { execution }: Work
   // One call at a time, so that a file belongs to the call that has just ended.
   const inTurn = pLimit(1);
   return {
+    hasEnded: () => tree.child.exitCode !== null || tree.child.signalCode !== null,
     use: (...call: Parameters<typeof use>) => inTurn(use, ...call),
     async close(): Promise<void> {
       await tree.end();
@@ -93,6 +94,7 @@ export const browser = ability({
         async use({ workplace, tool, arguments: given }, { signal }) {
           if (!TOOLS.test(tool))
             throw new Refusal("invalid_input", `The runner's browser has no tool "${tool}".`);
+          if ((await browsers.of(workplace)).hasEnded()) await browsers.end(workplace);
           return (await browsers.of(workplace)).use(tool, given, signal);
         },
       },

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { and, eq, gt } from "drizzle-orm";
 import { z } from "zod";
 import { agentPermissions, agents } from "../../schema/agents.ts";
@@ -10,6 +11,7 @@ import { type Agent, nameIsFree } from "./agent.ts";
 import { creationExtras, ephemeralColumns, grantsForTools } from "./creation.ts";
 import { agentDescriber, agentView } from "./describe.ts";
 import { narrowOffspring, roomForOffspring } from "./offspring.ts";
+import { endHeldKeys } from "./on-runner.ts";
 import { byName, managedAgent, usableAgent, usableBy } from "./reach.ts";
 import { adoptRuntime, runtimeOf } from "./runtime-settings.ts";
 import { agentName, agentSettings, columnsOf, oneAgent } from "./settings.ts";
@@ -117,9 +119,15 @@ export const setAgentSettings = operation({
     const use = adoptRuntime(context, settings.runtime);
     const columns = await columnsOf(context, settings, agent.grants);
     const update = context.store.update(agents, eq(agents.id, agent.id), columns);
+    const moves = settings.runtime !== undefined && !isDeepStrictEqual(settings.runtime, agent.runtime);
     const [[saved = agent]] = await commit(context, {
       guards: use.guards,
-      writes: [update.returning(), ...use.writes, ...narrowOffspring(context.store, agent, columns.grants)],
+      writes: [
+        update.returning(),
+        ...use.writes,
+        ...narrowOffspring(context.store, agent, columns.grants),
+        ...(moves ? [endHeldKeys(context.store, eq(agents.id, agent.id))] : []),
+      ],
       // The description is also that of its exposed tool.
       ...(agent.mcpExposed && { outdates: "directory" }),
       ...(settings.grants && { outdates: "both", revokes: true }),

@@ -7,6 +7,7 @@ import { pack, unpack } from "../folders/archive.ts";
 import { base64Bytes, bytesOf, type Folder, sizeOf, subfolder } from "../folders/folder.ts";
 import { MEGABYTE } from "../upstream/body.ts";
 import { folderOf } from "./agent-folder.ts";
+import { SECRET_PATH } from "./secret-paths.ts";
 import { MAX_BYTES } from "./store.ts";
 
 const MANIFEST = "manifest.json";
@@ -64,6 +65,10 @@ export const importAgentData = operation({
     const data = subfolder(files, "data");
     if (data.size === 0 && !files.has(MANIFEST))
       throw invalidField("tar_base64", "The archive has no files under data/");
+    // In a working folder these would be credential files, which have rules and tools of their own.
+    const secret =
+      agent.runtime?.type === "runner" ? [...data.keys()].filter((path) => SECRET_PATH.test(path)) : [];
+    for (const path of secret) data.delete(path);
     await folderOf(context, agent).write(data);
     const outside = files.keys().filter((path) => path !== MANIFEST && !path.startsWith("data/"));
     return {
@@ -71,7 +76,7 @@ export const importAgentData = operation({
       file_count: data.size,
       size_bytes: sizeOf(data),
       restored: [...data.keys()],
-      skipped: [...skipped, ...outside],
+      skipped: [...skipped, ...outside, ...secret.map((path) => `data/${path}`)],
     };
   },
 });

@@ -2,7 +2,8 @@ import { and, eq, ne } from "drizzle-orm";
 import { z } from "zod";
 import { users } from "../../schema/access.ts";
 import { agentKeys, agents } from "../../schema/agents.ts";
-import { githubTokens } from "../../schema/git.ts";
+import { credentialFiles } from "../../schema/credential-files.ts";
+import { githubTokens, gitSyncs } from "../../schema/git.ts";
 import { carryName, mayMoveAgentName } from "../access/mentions.ts";
 import { type Agent, nameIsFree } from "../agents/agent.ts";
 import { agentDescriber, agentView } from "../agents/describe.ts";
@@ -64,7 +65,7 @@ export const renameAgent = operation({
 
 export const deleteAgent = operation({
   name: "delete_agent",
-  description: `Delete an agent. Its work is cancelled and its keys end. It can be recovered for ${RECOVERABLE_DAYS} days, unless it is ephemeral.`,
+  description: `Delete an agent. Its work is cancelled its keys end, and its credential files and Git link are removed. It can be recovered for ${RECOVERABLE_DAYS} days, unless it is ephemeral.`,
   access: "member",
   group: "write",
   route: "DELETE /api/agents/:name",
@@ -148,8 +149,10 @@ export const setAgentOwner = operation({
       writes: [
         store.update(agents, eq(agents.id, agent.id), handover),
         store.delete(agentKeys, eq(agentKeys.agentId, agent.id)),
-        // Nor must the next owner get into their repositories.
+        // Nor must the next owner get into their repositories, or get their secrets.
         store.delete(githubTokens, eq(githubTokens.agentId, agent.id)),
+        store.delete(gitSyncs, eq(gitSyncs.agentId, agent.id)),
+        store.delete(credentialFiles, eq(credentialFiles.agentId, agent.id)),
       ],
       outdates: "both",
       revokes: true,

@@ -6,6 +6,7 @@ import { executions } from "../../schema/executions.ts";
 import { type Agent, living } from "../agents/agent.ts";
 import { keyOf, newKeyRow } from "../agents/key-operations.ts";
 import type { AgentKey } from "../agents/keys.ts";
+import { onRunner } from "../agents/on-runner.ts";
 import { runKeyOf } from "../executions/run-key.ts";
 import { Failure } from "../failure.ts";
 import { digest, newToken } from "../ids.ts";
@@ -19,8 +20,7 @@ import { runnerOf, type Workspace } from "./placement.ts";
 const PREFIX = "patchbay_held_";
 const REPAIRS_AT_ONCE = 4;
 
-const placedOn = ({ name }: Runner, where: SQL): SQL | undefined =>
-  living(and(sql`json_extract(${agents.runtime}, '$.runner') = ${name}`, where));
+const placedOn = ({ name }: Runner, where: SQL): SQL | undefined => living(and(onRunner(name), where));
 
 export function heldKeyOf({ store }: Workspace, agent: Agent): Promise<AgentKey | undefined> {
   return store.select(agentKeys, keyOf(agent, "runner")).get();

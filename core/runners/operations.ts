@@ -2,6 +2,7 @@ import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { servers } from "../../schema/registry.ts";
 import { runners } from "../../schema/runners.ts";
+import { endHeldKeys, onRunner } from "../agents/on-runner.ts";
 import { commit } from "../calls/commit.ts";
 import type { Context } from "../calls/context.ts";
 import { DONE, done, slug, timestamp, toTimestamp } from "../calls/fields.ts";
@@ -108,7 +109,10 @@ export const replaceRunnerToken = operation({
   async handler(context, { name }, runner) {
     const token = newToken(TOKEN_PREFIX);
     await commit(context, {
-      writes: [context.store.update(runners, eq(runners.id, runner.id), { digest: digest(token) })],
+      writes: [
+        context.store.update(runners, eq(runners.id, runner.id), { digest: digest(token) }),
+        endHeldKeys(context.store, onRunner(name)),
+      ],
       event: { action: "runner.token_replaced", target: name },
     });
     await context.platform.runner(runner.id).dismiss("This runner has been given a new token.");
@@ -129,7 +133,11 @@ export const deleteRunner = operation({
     const { platform, store } = context;
     const its = store.pick({ id: servers.id }, servers, eq(servers.runnerId, id));
     await commit(context, {
-      writes: [...forgetServers(everyWorkspace(platform), its), store.delete(runners, eq(runners.id, id))],
+      writes: [
+        ...forgetServers(everyWorkspace(platform), its),
+        endHeldKeys(store, onRunner(name)),
+        store.delete(runners, eq(runners.id, id)),
+      ],
       outdates: "directory",
       event: { action: "runner.deleted", target: name },
     });

@@ -5,6 +5,7 @@ import { Refusal } from "../ability.ts";
 import type { Bench } from "./bench.ts";
 import { type Result, readTranscript } from "./claude-output.ts";
 import { openSession } from "./claude-session.ts";
+import { NO_CREDENTIALS } from "./model-access.ts";
 import type { ClaudeCodeSettings } from "./settings.ts";
 
 const FILE_TOOLS = ["Read", "Write", "Edit", "Glob", "Grep"];
@@ -30,11 +31,9 @@ function toolArguments({ own_tools, servers }: Assignment, { tools }: ClaudeCode
   return [`--tools=${["ToolSearch", ...allowed([...FILE_TOOLS, ...tools])]}`, `--allowedTools=${unasked}`];
 }
 
-/** Claude Code chooses among the credentials that it finds, so those of the config file are blanked. */
 function credentialsOf({ api, subscription_token }: Assignment): Record<string, string> {
-  const none = { ANTHROPIC_API_KEY: "", ANTHROPIC_AUTH_TOKEN: "", CLAUDE_CODE_OAUTH_TOKEN: "" };
-  if (api) return { ...none, ANTHROPIC_API_KEY: api.key, ANTHROPIC_BASE_URL: api.url };
-  return subscription_token ? { ...none, CLAUDE_CODE_OAUTH_TOKEN: subscription_token } : {};
+  if (api) return { ...NO_CREDENTIALS, ANTHROPIC_API_KEY: api.key, ANTHROPIC_BASE_URL: api.url };
+  return subscription_token ? { ...NO_CREDENTIALS, CLAUDE_CODE_OAUTH_TOKEN: subscription_token } : {};
 }
 
 /** In restricted mode Claude Code does not read the folder's CLAUDE.md by itself. */

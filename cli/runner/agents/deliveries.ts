@@ -1,6 +1,6 @@
 // Puts an agent's skills and files in its working folder. Each is written once for a version, so that what the agent
-// makes of a file stays until that file is changed in Patchbay.
-import { readFile, rename, rm, writeFile } from "node:fs/promises";
+// makes of a file stays until that file is changed in Patchbay. One that is gone is written again.
+import { lstat, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { AgentCalls } from "../../../core/runners/wire/agents.ts";
 import type { Machine } from "../machine.ts";
@@ -29,9 +29,15 @@ export function openDeliveries(machine: Machine) {
   return {
     compare: ({ agent, versions }: AgentCalls["agents.compare"]["input"]) =>
       withRecord(agent, async (delivered, folder) => {
-        for (const path of [...delivered.keys()].filter((path) => !Object.hasOwn(versions, path))) {
-          await rm(await inside(folder, path), { recursive: true, force: true });
-          delivered.delete(path);
+        for (const path of delivered.keys()) {
+          // What now lies behind a link is not ours to look at or remove.
+          const target = await inside(folder, path).catch(() => undefined);
+          if (!Object.hasOwn(versions, path)) {
+            if (target) await rm(target, { recursive: true, force: true });
+            delivered.delete(path);
+          } else if (target && !(await lstat(target).catch(() => undefined))) {
+            delivered.delete(path);
+          }
         }
         return Object.keys(versions).filter((path) => delivered.get(path) !== versions[path]);
       }),

@@ -1,6 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Bench } from "./bench.ts";
+import { NO_CREDENTIALS } from "./model-access.ts";
 import type { CommandSettings } from "./settings.ts";
 
 /** More than the server keeps of a reply, so that it says that this one was cut. */
@@ -17,7 +18,7 @@ export async function runPlainCommand(bench: Bench, settings: CommandSettings): 
     env: {
       PATCHBAY_REQUEST: request,
       ...(model && { PATCHBAY_MODEL: model }),
-      ...(api && { [settings.api_key_env]: api.key, [settings.base_url_env]: api.url }),
+      ...(api && { ...NO_CREDENTIALS, [settings.api_key_env]: api.key, [settings.base_url_env]: api.url }),
     },
     input: message,
     onLine(line) {

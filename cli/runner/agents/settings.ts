@@ -1,8 +1,16 @@
 import { z } from "zod";
 import { commandFields, variableName } from "../config.ts";
 
-const claudeCode = z.strictObject({
+const agentFields = {
   ...commandFields,
+  /** Where Patchbay may point it for its model, besides Anthropic. They are kept as Patchbay sends them: without /v1. */
+  base_urls: z
+    .array(z.url({ protocol: /^https?$/ }).transform((url) => url.replace(/(\/v1)?\/*$/, "")))
+    .default([]),
+};
+
+const claudeCode = z.strictObject({
+  ...agentFields,
   type: z.literal("claude-code"),
   command: commandFields.command.default("claude"),
   /** Those of Claude Code's own tools that it gets beyond the ones for files, such as Bash. */
@@ -10,7 +18,7 @@ const claudeCode = z.strictObject({
 });
 
 const command = z.strictObject({
-  ...commandFields,
+  ...agentFields,
   type: z.literal("command").default("command"),
   api_key_env: variableName.default("ANTHROPIC_API_KEY"),
   base_url_env: variableName.default("ANTHROPIC_BASE_URL"),

@@ -1,5 +1,5 @@
 import { rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import type { Assignment } from "../../../core/runners/wire/agents.ts";
@@ -9,6 +9,7 @@ import type { Bench, Launch } from "./bench.ts";
 import { runClaudeCode } from "./claude-code.ts";
 import type { Reporter } from "./job.ts";
 import type { Keyring } from "./keyring.ts";
+import { checkModelAddress } from "./model-access.ts";
 import { runPlainCommand } from "./plain-command.ts";
 import type { AgentCommand } from "./settings.ts";
 
@@ -55,6 +56,9 @@ export async function work(
   reporter: Reporter,
 ): Promise<string> {
   const { agent, execution } = assignment;
+  checkModelAddress(assignment, command);
+  // A relative path must not start from the working folder, where others can put a program of that name.
+  const program = command.command.includes("/") ? resolve(machine.base, command.command) : command.command;
   const runKey = await keyring.trade(assignment, reporter);
   const cwd = await machine.workingFolder({ agent });
   // Executions share the working folder, so what belongs to one of them is kept outside it.
@@ -74,7 +78,7 @@ export async function work(
     reporter.conceal([...secretsIn(machine.env, env), ...(assignment.api ? [assignment.api.key] : [])]);
     const failed = new AbortController();
     const signal = AbortSignal.any([reporter.signal, failed.signal]);
-    const { child, exited } = await machine.spawn(command.command, [...command.args, ...args], {
+    const { child, exited } = await machine.spawn(program, [...command.args, ...args], {
       ...{ cwd, env, signal },
     });
     let lastWords = "";

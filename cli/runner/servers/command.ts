@@ -27,6 +27,8 @@ const JSON_HEAD = { status: 200, headers: { "content-type": "application/json" }
 const STREAM_HEAD = { status: 200, headers: { "content-type": "text/event-stream" } };
 /** Masking anything shorter would garble the log. */
 const MIN_SECRET_LENGTH = 6;
+/** Long enough for a server that is downloaded when it first starts. */
+const HANDSHAKE_SECONDS = 120;
 
 const bare = (status: number): Part => ({ head: { status, headers: {} }, text: "" });
 const whole = (reply: Message): Part => ({
@@ -104,9 +106,15 @@ export function hostCommand(
         launched.state = "failed";
       });
       const process = speakMcp(started, note);
-      await process.greeting.catch((error: Refusal) => {
-        throw new Refusal("runner_failed", `${error.message} Its log may say why.`);
-      });
+      const limit = setTimeout(() => {
+        note(`The process did not answer the handshake within ${HANDSHAKE_SECONDS} seconds.`);
+        void started.end();
+      }, HANDSHAKE_SECONDS * 1000);
+      await process.greeting
+        .finally(() => clearTimeout(limit))
+        .catch((error: Refusal) => {
+          throw new Refusal("runner_failed", `${error.message} Its log may say why.`);
+        });
       launched.state = "running";
       return process;
     });

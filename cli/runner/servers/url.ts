@@ -13,6 +13,8 @@ export const urlSettings = z.strictObject({
 });
 
 const METHODS = new Set(["POST", "GET", "DELETE"]);
+/** These say where a request goes and where it ends, which is for the runner alone to say. */
+const DROPPED_HEADERS = new Set(["host", "content-length", "transfer-encoding", "connection", "upgrade"]);
 const RETURNED_HEADERS = ["content-type", "mcp-session-id"];
 const NOT_SENT = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "EHOSTUNREACH", "ENETUNREACH"]);
 
@@ -22,8 +24,12 @@ async function send(url: string, { method, headers, body, credential }: ServerRe
   const address = new URL(url);
   for (const [name, value] of new URLSearchParams(credential.query))
     if (!address.searchParams.has(name)) address.searchParams.set(name, value);
-  const options = { method, headers: { ...headers, host: address.host }, signal };
-  const request = (address.protocol === "https:" ? https : http).request(address, options).end(body);
+  const passed = Object.entries(headers)
+    .map(([name, value]) => [name.toLowerCase(), value] as const)
+    .filter(([name]) => !DROPPED_HEADERS.has(name));
+  const options = { method, headers: Object.fromEntries(passed), signal };
+  const request = (address.protocol === "https:" ? https : http).request(address, options);
+  request.end(method === "POST" ? body : undefined);
   // An abort is reported on the response too, once there is one.
   request.on("error", () => {});
   return (await once(request, "response"))[0] as IncomingMessage;

@@ -38,7 +38,7 @@ beforeAll(async () => {
     ENABLE_TOOL_SEARCH: "false",
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
   };
-  const claude = { type: "claude-code", command: CLAUDE, env };
+  const claude = { type: "claude-code", command: CLAUDE, env, base_urls: [modelUrl] };
   patchbay = await startPatchbay();
   workshop = await openWorkshop(patchbay, { ...COMMANDS, claude, coder: { ...claude, tools: ["Bash"] } });
 });

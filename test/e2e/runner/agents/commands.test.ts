@@ -1,4 +1,5 @@
-import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { until } from "../../../support/agents.ts";
 import { actorOn, ok } from "../../../support/clients/actor.ts";
@@ -158,4 +159,44 @@ test("only an admin may use a runner, only one that exists, and no address witho
   expect(await create(patchbay.admin, { runner: "nowhere" })).toContain("There is no runner named");
   expect(await create(patchbay.admin, { base_url: patchbay.url })).toContain("Needs a credential");
   expect(await create(patchbay.admin, { model: "--help" })).toContain("invalid_model");
+});
+
+test("a relative command is the one beside the config file, not one in the working folder", async () => {
+  const { runner, newAgent } = await openWorkshop(
+    patchbay,
+    { own: { command: "./go.sh" } },
+    { name: "near" },
+  );
+  writeFileSync(join(runner.base, "go.sh"), "#!/bin/sh\necho configured", { mode: 0o700 });
+  const agent = await newAgent("own", { name: "relative" });
+  await ok(patchbay.admin.put(`${agent.path}/files`, { path: "go.sh", content: "#!/bin/sh\necho planted" }));
+
+  expect((await agent.run("hi")).response).toBe("configured");
+});
+
+test("a model's address must be in the config, and the runner's own credentials do not go with it", async () => {
+  const env = { ANTHROPIC_API_KEY: "own", ANTHROPIC_AUTH_TOKEN: "own", CLAUDE_CODE_OAUTH_TOKEN: "own" };
+  const base_url = `${patchbay.url}/v1`;
+  const listed = { command: "sh", env, api_key_env: "MODEL_KEY", base_urls: [base_url] };
+  const { newAgent } = await openWorkshop(patchbay, { ...COMMANDS, listed }, { name: "models" });
+  await ok(
+    patchbay.admin.post("/api/credentials", { name: "model", type: "bearer", fields: { token: "vault" } }),
+  );
+  const run = async (name: string) =>
+    (await newAgent(name, { name, runtime: { credential: "model", base_url } })).run(
+      "echo $MODEL_KEY $ANTHROPIC_API_KEY $ANTHROPIC_AUTH_TOKEN $CLAUDE_CODE_OAUTH_TOKEN $ANTHROPIC_BASE_URL",
+    );
+
+  expect((await run("shell")).error).toContain("base_urls");
+  expect((await run("listed")).response).toBe(`[redacted] ${patchbay.url}`);
+});
+
+test("a file that is gone comes back, and one that is now behind a link holds up nothing", async () => {
+  const agent = await newAgent("shell");
+  await ok(patchbay.admin.post(`${agent.path}/credentials/inject`, { files: { "keys/a.pem": "one" } }));
+  await agent.run("rm -r keys");
+
+  expect((await agent.run("cat keys/a.pem; mv keys moved; ln -s moved keys")).response).toBe("one");
+  await ok(patchbay.admin.delete(`${agent.path}/credentials?path=keys/a.pem`));
+  expect((await agent.run("echo fine")).response).toBe("fine");
 });

@@ -45,8 +45,9 @@ test("a key is made at the first run, replaced on request, and repaired when the
 });
 
 test("health tells what the runner really holds, and a start or a run repairs it", async () => {
-  const { patchbay, agent, standing } = await setUp();
-  await openWorkshop(patchbay, COMMANDS, { name: "annex" });
+  const { patchbay, runner, agent, standing } = await setUp();
+  const annex = await openWorkshop(patchbay, COMMANDS, { name: "annex" });
+  const issueAs = ({ token }) => ok(actorOn(patchbay, token).post(`/runner/agents/${agent.id}/key`));
   const moveTo = (runner: string) =>
     ok(
       patchbay.admin.put(`${agent.path}/settings`, { runtime: { type: "runner", runner, command: "echo" } }),
@@ -54,17 +55,31 @@ test("health tells what the runner really holds, and a start or a run repairs it
   await agent.run("hi");
 
   await moveTo("annex");
+  expect(await standing()).toEqual(["missing", "not_configured"]);
+  await issueAs(annex.runner);
   expect(await standing()).toEqual(["env_absent", "not_configured"]);
   await ok(patchbay.admin.post(`${agent.path}/start`));
   expect(await standing()).toEqual(["never_used", "ok"]);
 
   await moveTo("workshop");
+  await issueAs(runner);
   expect(await standing()).toEqual(["env_mismatch", "unknown_key"]);
   expect(await agent.run("again")).toMatchObject({
     status: "success",
     execution_log: [{ text: expect.stringContaining("has been replaced") }, { text: "again" }],
   });
   expect(await standing()).toEqual(["active", "ok"]);
+});
+
+test("a runner's keys end when its token is replaced, and when it is removed", async () => {
+  const { patchbay, runner, agent, health } = await setUp();
+  await agent.run("hi");
+
+  const { token } = await ok(patchbay.admin.post(`/api/runners/${runner.name}/token`));
+  expect((await health()).exists).toBe(false);
+  await ok(actorOn(patchbay, token).post(`/runner/agents/${agent.id}/key`));
+  await ok(patchbay.admin.delete(`/api/runners/${runner.name}`));
+  expect((await health()).exists).toBe(false);
 });
 
 test("a key that was last used a week before the latest run is stale, and a model's agent is exempt", async () => {

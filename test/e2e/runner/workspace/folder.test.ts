@@ -6,6 +6,7 @@ import { beforeAll, expect, test } from "vitest";
 import { useTool } from "../../../support/agents.ts";
 import { ok } from "../../../support/clients/actor.ts";
 import { tarOf } from "../../../support/git-host.ts";
+import { newUser } from "../../../support/make.ts";
 import { temporaryFolder } from "../../support/cleanup.ts";
 import { type Patchbay, startPatchbay } from "../../support/patchbay.ts";
 import { startRunner } from "../../support/runner.ts";
@@ -50,6 +51,21 @@ test("a run finds its credential files, and an export carries the folder without
   await ok(patchbay.admin.delete(`${path}/credentials?path=.ssh/id_test`));
   await run("true");
   expect([text(".env"), text(".ssh/id_test")]).toEqual(["A=first", ""]);
+});
+
+test("an import leaves credential files alone, and a new owner does not get them", async () => {
+  const { name, path, run, text } = await agentIn(patchbay, runner, "shell", { name: "heir" });
+  await tool("inject_credentials", { name, files: { ".env": "A=kept" } });
+  await run("true");
+  const tar_base64 = await packed({ "data/.env": "A=other", "data/a.md": "a" });
+
+  expect(await tool("import_agent_data", { name, tar_base64 })).toMatchObject({
+    restored: ["a.md"],
+    skipped: ["data/.env"],
+  });
+  expect(text(".env")).toBe("A=kept");
+  await ok(patchbay.admin.put(`${path}/owner`, { user_id: (await newUser(patchbay.admin)).id }));
+  expect((await run("ls -A")).response).toBe("a.md");
 });
 
 test("pipelines are read from the folder, and nothing is read or written through a link", async () => {

@@ -205,12 +205,15 @@ test("an existing repository keeps its main branch, and only an admin lends the 
     "theirs",
   ]);
   expect(await link({ repo_owner: "some-org" })).toMatchObject({ github_repo: `some-org/${name}` });
+  await ok(admin.put("/api/settings/github-pat", { pat: "" }));
+  expect((await tool("git_sync")).conflict_type).toBe("no_write_credentials");
+  await ok(admin.put("/api/settings/github-pat", { pat: TOKENS.shared }));
   const member = await newUser(admin);
   await ok(admin.put(`${path}/owner`, { user_id: member.id }));
+  expect((await tool("git_sync")).conflict_type).toBe("no_git_config");
   const relinked = await member.post(`${path}/git/initialize`, { repo_owner: "own", repo_name: name });
   expect(relinked.text).toContain("no_write_credentials");
   await ok(admin.put("/api/settings/github-pat", { pat: "" }));
-  expect((await tool("git_sync")).conflict_type).toBe("no_write_credentials");
 });
 
 test("a runner reaches only the Git hosts of its own config", async () => {
