@@ -20,6 +20,20 @@ import { openState, type RequestState, sealState } from "./live/request-state.ts
 import { askToVisit, checkVisited, needsInput, playRounds } from "./live/rounds.ts";
 import { type McpRequest, requiredMembers } from "./request.ts";
 
+/** A time-out of this length cannot fall due before a call counts as lasting. */
+const LONG_TIMEOUT_MS = 1000;
+
+/**
+ * A signal makes `fetch` dearer, and a 2025 server does not need one: it is told of a cancellation in a
+ * message, and its connection closes with the invocation. So the signal is heeded only once the call has lasted.
+ */
+function askCheaply({ upstream, link, request }: RelayedCall, exchange: Exchange): Promise<Answer> {
+  const { lasting } = request.channel;
+  if (!lasting || link.version === MODERN || upstream.runner) return ask(upstream, link, exchange);
+  const asking = ask(upstream, link, { ...exchange, detached: true });
+  return Promise.race([asking, lasting.then(() => untilAborted(exchange.signal, asking))]);
+}
+
 async function sendOnce(call: RelayedCall, exchange: Exchange): Promise<Answer> {
   const { signal, id } = exchange;
   signal.throwIfAborted();
@@ -31,7 +45,7 @@ async function sendOnce(call: RelayedCall, exchange: Exchange): Promise<Answer> 
     if (opening) await opening;
   }
   try {
-    return await ask(upstream, link, exchange);
+    return await askCheaply(call, exchange);
   } catch (error) {
     // A 2026 server takes the closed connection as the cancellation. A 2025 one has to be told.
     if (signal.aborted && link.version !== MODERN)
@@ -122,7 +136,7 @@ async function relayTo(
   const state =
     requestState == null ? undefined : await openState({ context, server, request }, requestState);
 
-  return within(upstream, server.registration.timeoutMs, async (controller) => {
+  const run = async (controller: AbortController): Promise<Answer> => {
     const { signal } = controller;
     const link = await linkTo(context, server, capabilities, { logLevel: envelopeLevel(request), signal });
     const call: RelayedCall = { context, server, request, name: params.name, upstream, link, controller };
@@ -147,5 +161,7 @@ async function relayTo(
       for (const open of call.questions?.values() ?? [])
         open.abort(new Failure("cancelled", "The call ended before the client had answered."));
     }
-  });
+  };
+  const { timeoutMs } = server.registration;
+  return within(upstream, timeoutMs, run, timeoutMs >= LONG_TIMEOUT_MS ? channel.lasting : undefined);
 }

@@ -37,7 +37,7 @@ export function oauthFetch(server: Upstream): FetchLike {
     }).catch(() => {
       throw upstreamFailure(server, "upstream_unreachable", `uses ${host} for OAuth, which did not answer.`);
     });
-    const reply = readBody(server, response, MEGABYTE);
+    const reply = readBody(server, response, { maxBytes: MEGABYTE });
     const read = await readMessage(reply, MEGABYTE).finally(reply.close);
     return new Response(read?.text || null, response);
   };

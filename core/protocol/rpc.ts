@@ -45,6 +45,8 @@ export interface Channel {
   pipe?(result: AsyncIterable<string>): Promise<void>;
   /** Whether what is sent ahead of the reply reaches the client. */
   interactive?: boolean;
+  /** Resolves once the request has proved not to be a quick one. Set where the invocation ends with the reply. */
+  lasting?: Promise<void>;
   /** Why the client no longer wants the reply: it has cancelled the request, or gone away. */
   closed?: Failure;
   /** Set by whoever serves the request, and called when the channel closes. */

@@ -41,7 +41,11 @@ export function tunnel(
   }
 
   const credential = { headers: upstream.headers, query: new URL(url).search };
-  const asking = { timeoutMs: LONGEST_MS, signal: AbortSignal.any([signal, unread.signal]), hear };
+  const asking = {
+    timeoutMs: LONGEST_MS,
+    signal: signal ? AbortSignal.any([signal, unread.signal]) : unread.signal,
+    hear,
+  };
   askRunner(platform, runner, "servers.request", { server, credential, ...request }, asking)
     .then((last) => {
       if (!stream) return resolve(whole(last));

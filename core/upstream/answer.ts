@@ -119,7 +119,7 @@ export async function answerOf(
   response: Response,
   exchange: Exchange,
 ): Promise<Answer> {
-  let body = readBody(upstream, response);
+  let body = readBody(upstream, response, { signal: exchange.detached ? exchange.signal : undefined });
   try {
     while (response.ok) {
       const answer = await readAnswer(upstream, body, exchange);

@@ -66,7 +66,11 @@ export function isEventStream(response: Response): boolean {
   return /^text\/event-stream/i.test(response.headers.get("content-type") ?? "");
 }
 
-export function readBody(upstream: Upstream, response: Response, maxBytes = MAX_REPLY_BYTES): Body {
+export function readBody(
+  upstream: Upstream,
+  response: Response,
+  { maxBytes = MAX_REPLY_BYTES, signal }: { maxBytes?: number; signal?: AbortSignal } = {},
+): Body {
   const place = isEventStream(response) ? {} : undefined;
   const events = place && sseReader(place);
   const length = Number(response.headers.get("content-length") ?? Number.NaN);
@@ -79,6 +83,8 @@ export function readBody(upstream: Upstream, response: Response, maxBytes = MAX_
   let bytes = 0;
   let ended = false;
   const cancel = (): Promise<void> => reader.cancel().catch(() => {});
+  if (signal?.aborted) cancel();
+  signal?.addEventListener("abort", cancel);
 
   // An event says where it ends, so a stream that breaks is as good as one that was closed: either can be resumed.
   const broken = events ? () => END : dropped(upstream);

@@ -18,6 +18,8 @@ export interface Exchange extends Pick<Channel, "pipe"> {
   method: string;
   params: JsonObject;
   signal: AbortSignal;
+  /** The signal is kept from `fetch`, and cuts only a body that streams. Whoever asks stops waiting by themselves. */
+  detached?: boolean;
   /** What the server is told that the client can do. */
   capabilities?: JsonObject;
   headers?: Record<string, string>;
@@ -60,7 +62,7 @@ export function translate(
 export function send(upstream: Upstream, link: Link, exchange: Exchange): Promise<Response> {
   const { params, headers } = translate(link, exchange);
   const { id, method, signal } = exchange;
-  return post(upstream, link, { jsonrpc: "2.0", id, method, params }, signal, headers);
+  return post(upstream, link, { jsonrpc: "2.0", id, method, params }, signal, headers, exchange.detached);
 }
 
 export async function request(upstream: Upstream, link: Link, exchange: Exchange): Promise<Answer> {

@@ -6,7 +6,7 @@ export interface OutboundRequest {
   method: string;
   headers: Record<string, string>;
   body?: string;
-  signal: AbortSignal;
+  signal: AbortSignal | undefined;
 }
 
 /**

@@ -51,13 +51,19 @@ export async function post(
   message: JsonObject,
   signal: AbortSignal,
   extraHeaders?: Record<string, string>,
+  detached = false,
 ): Promise<Response> {
   const headers = Object.assign(linkHeaders(upstream, link), extraHeaders);
   headers["content-type"] = "application/json";
   headers.accept = "application/json, text/event-stream";
   const body = serialise(message);
   try {
-    return await reach(upstream, link.endpoint ?? upstream.url, { method: "POST", headers, body, signal });
+    return await reach(upstream, link.endpoint ?? upstream.url, {
+      method: "POST",
+      headers,
+      body,
+      signal: detached ? undefined : signal,
+    });
   } catch (error) {
     // A runner says what went wrong.
     if (upstream.runner) throw error;

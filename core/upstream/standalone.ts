@@ -8,7 +8,7 @@ import type { Upstream } from "./upstream.ts";
 /** The stream, unmasked, or the status that the server gave instead. 409 means that it is open elsewhere. */
 export async function streamIn(upstream: Upstream, response: Response): Promise<Body | number> {
   if (response.ok && isEventStream(response))
-    return readBody({ ...upstream, mask: undefined }, response, Number.POSITIVE_INFINITY);
+    return readBody({ ...upstream, mask: undefined }, response, { maxBytes: Number.POSITIVE_INFINITY });
   await response.body?.cancel();
   return response.status;
 }

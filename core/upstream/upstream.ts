@@ -41,24 +41,34 @@ export async function within<Value>(
   upstream: Upstream,
   timeoutMs: number,
   work: (controller: AbortController) => Promise<Value>,
+  lasting?: Promise<void>,
 ): Promise<Value> {
   const controller = new AbortController();
-  const timer = setTimeout(
-    () => controller.abort(upstreamFailure(upstream, "timeout", `did not answer within ${timeoutMs} ms.`)),
-    timeoutMs,
-  );
+  const deadline = Date.now() + timeoutMs;
+  const timeOut = (): void =>
+    controller.abort(upstreamFailure(upstream, "timeout", `did not answer within ${timeoutMs} ms.`));
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  let ended = false;
+  const arm = (): void => {
+    if (!ended) timer = setTimeout(timeOut, deadline - Date.now());
+  };
+  // Timers are dear in workerd, so work that proves quick never gets one.
+  if (lasting) lasting.then(arm);
+  else arm();
   try {
     return await work(controller);
   } catch (error) {
     throw controller.signal.aborted ? controller.signal.reason : error;
   } finally {
-    clearTimeout(timer);
+    ended = true;
+    if (timer) clearTimeout(timer);
   }
 }
 
 /** Stops waiting for `work` when the signal aborts, and leaves it running. */
 export function untilAborted<Value>(signal: AbortSignal | undefined, work: Promise<Value>): Promise<Value> {
   return new Promise((resolve, reject) => {
+    if (signal?.aborted) reject(signal.reason);
     signal?.addEventListener("abort", () => reject(signal.reason));
     work.then(resolve, reject);
   });

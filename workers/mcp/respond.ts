@@ -91,13 +91,16 @@ export function respond(
   }
 
   const canInterject = (): boolean => acceptsEvents && !piping;
+  const lasting = Promise.withResolvers<void>();
   const channel: Channel = {
     send: (message) => void (canInterject() && write(`data: ${JSON.stringify(message)}\n\n`)),
     pipe,
     interactive: acceptsEvents,
+    lasting: lasting.promise,
   };
   const keepAlive = (): unknown => canInterject() && write(": keep-alive\n\n");
   let timer = setTimeout(() => {
+    lasting.resolve();
     timer = setInterval(() => {
       keepAlive();
       channel.onLasting?.();
