@@ -70,8 +70,14 @@ const problems = new Set([
     )
     .map((found) => `Only entry points import the catalogue:${show(found)}`),
   ...imports
-    .filter(({ from, to }) => from.startsWith("cli/") && !/^(cli\/|core\/manual\/|package\.json)/.test(to))
-    .map((found) => `cli shares only types and the search of the manual with the server:${show(found)}`),
+    .filter(
+      ({ from, to }) =>
+        from.startsWith("cli/") && !/^(cli\/|core\/(manual\/|text-place)|package\.json)/.test(to),
+    )
+    .map(
+      (found) =>
+        `cli shares only types, the search of the manual and text-place.ts with the server:${show(found)}`,
+    ),
   ...[...misplaced].map(
     (name) =>
       `"dependencies" lists just what cli imports, and all else is in "devDependencies": move ${name}`,

@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
-import { parse, type SchemaOptions } from "yaml";
+import { parseDocument, type SchemaOptions, visit } from "yaml";
 import { z } from "zod";
+import { hasOddEdge, oddSpaceNote } from "../../core/text-place.ts";
 import { Failure } from "../failure.ts";
 import { readText } from "../text-file.ts";
 import type { Ability } from "./ability.ts";
@@ -28,6 +29,19 @@ export interface Config extends z.output<typeof general> {
   sections: Map<Ability, unknown>;
 }
 
+function valuesIn(text: string): unknown {
+  const document = parseDocument(text, AS_WRITTEN);
+  if (document.errors[0]) throw document.errors[0];
+  visit(document, {
+    Scalar(_, { type, value }) {
+      // It would reach a program as part of an argument or a variable.
+      if (type === "PLAIN" && hasOddEdge(value))
+        throw new Error("A word without quotes starts or ends with an invisible character.");
+    },
+  });
+  return document.toJS() ?? {};
+}
+
 export function readConfig(path: string, abilities: Ability[]): Config {
   const text = readText(path);
   // A heading with nothing under it turns an ability on as it comes.
@@ -36,9 +50,7 @@ export function readConfig(path: string, abilities: Ability[]): Config {
     z.preprocess((section) => section ?? {}, settings).optional(),
   ]);
   try {
-    const file = z
-      .strictObject({ ...Object.fromEntries(sections), ...general.shape })
-      .parse(parse(text, AS_WRITTEN) ?? {});
+    const file = z.strictObject({ ...Object.fromEntries(sections), ...general.shape }).parse(valuesIn(text));
     const { folder, env, pass_env } = general.parse(file);
     const base = dirname(resolve(path));
     const on = abilities.filter(({ name }) => file[name] !== undefined);
@@ -51,6 +63,7 @@ export function readConfig(path: string, abilities: Ability[]): Config {
     };
   } catch (error) {
     const problem = error instanceof z.ZodError ? z.prettifyError(error) : (error as Error).message;
-    throw new Failure(`${path} is not a runner's config file:\n${problem}`);
+    const report = [`${path} is not a runner's config file:`, problem.trim(), oddSpaceNote(text).trim()];
+    throw new Failure(report.filter(Boolean).join("\n"));
   }
 }

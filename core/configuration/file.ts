@@ -1,9 +1,10 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq } from "yaml";
 import { z } from "zod";
 import { Failure } from "../failure.ts";
-import { pastedSpaceNote, withoutNulls } from "../folders/yaml.ts";
+import { withoutNulls } from "../folders/yaml.ts";
 import { readDocument } from "../folders/yaml-document.ts";
 import type { JsonObject } from "../json.ts";
+import { oddSpaceNote } from "../text-place.ts";
 import { SECTIONS } from "./state.ts";
 
 export const VERSION = 1;
@@ -70,11 +71,11 @@ function valuesOf(document: Document): unknown {
 }
 
 export function readFile(text: string): ConfigurationFile {
-  const { document, lines, mistake } = readDocument(text.replace(/\r\n?/g, "\n"));
+  const { document, lines, mistake } = readDocument(text);
   if (mistake)
     throw new Failure(
       "invalid_input",
-      `Line ${mistake.line}: This is not valid YAML. ${mistake.message}.${pastedSpaceNote(text)}`,
+      `Line ${mistake.line}: This is not valid YAML at column ${mistake.column}. ${mistake.message}.${oddSpaceNote(text)}`,
     );
 
   const refuse = (problems: Problem[]): Failure => {
@@ -84,7 +85,8 @@ export function readFile(text: string): ConfigurationFile {
       .sort((one, other) => one.line - other.line)
       .map(({ line, path, message }) => `Line ${line}: ${z.core.toDotPath(path) || "the file"}: ${message}`);
     const rest = problems.length > MAX_PROBLEMS ? [`And ${problems.length - MAX_PROBLEMS} more.`] : [];
-    return new Failure("invalid_input", [...told.slice(0, MAX_PROBLEMS), ...rest].join("\n"));
+    const report = [...told.slice(0, MAX_PROBLEMS), ...rest, oddSpaceNote(text).trim()];
+    return new Failure("invalid_input", report.filter(Boolean).join("\n"));
   };
   const values = valuesOf(document);
   if (values === undefined) throw new Failure("invalid_input", "The file is empty.");

@@ -11,6 +11,7 @@ import {
   visit,
 } from "yaml";
 import { Failure } from "../failure.ts";
+import { isOddlyIndented, ODD_INDENT, type Place } from "../text-place.ts";
 
 const MAX_TOKENS = 200_000;
 const MAX_ALIASES = 1000;
@@ -19,7 +20,7 @@ export interface YamlDocument {
   document: Document;
   lines: LineCounter;
   /** The first thing that is wrong with it. */
-  mistake: { message: string; line: number; col: number } | undefined;
+  mistake: (Place & { message: string }) | undefined;
 }
 
 function checkSize(text: string): void {
@@ -36,31 +37,34 @@ function checkSize(text: string): void {
   }
 }
 
-function repeatedKey(document: Document): { message: string; pos: number[] } | undefined {
-  let pos: number[] | null | undefined;
+function wrongKey(document: Document): { message: string; pos: number[] } | undefined {
+  let found: ReturnType<typeof wrongKey>;
   visit(document, {
     Map(_, { items }) {
       const seen = new Set<unknown>();
       const keys = items.map(({ key }) => key).filter(isScalar);
-      pos = keys.find(({ value }) => seen.size === seen.add(value).size)?.range;
-      return pos ? visit.BREAK : undefined;
+      const key = keys.find(({ value }) => isOddlyIndented(value) || seen.size === seen.add(value).size);
+      if (!key) return undefined;
+      found = {
+        message: isOddlyIndented(key.value) ? ODD_INDENT : "Map keys must be unique",
+        pos: key.range ?? [],
+      };
+      return visit.BREAK;
     },
   });
-  return pos ? { message: "Map keys must be unique", pos } : undefined;
+  return found;
 }
 
-export function readDocument(text: string, schema: SchemaOptions = {}): YamlDocument {
+export function readDocument(written: string, schema: SchemaOptions = {}): YamlDocument {
+  const text = written.replace(/\r\n?/g, "\n");
   checkSize(text);
   const lines = new LineCounter();
   const options = { merge: true, prettyErrors: false, uniqueKeys: false, logLevel: "error" } as const;
   try {
     const document = parseDocument(text, { ...options, ...schema, lineCounter: lines });
-    const first = document.errors[0] ?? repeatedKey(document);
-    return {
-      document,
-      lines,
-      mistake: first && { message: first.message, ...lines.linePos(first.pos[0] ?? 0) },
-    };
+    const first = document.errors[0] ?? wrongKey(document);
+    const { line, col: column } = lines.linePos(first?.pos[0] ?? 0);
+    return { document, lines, mistake: first && { message: first.message, line, column } };
   } catch (error) {
     throw error instanceof RangeError ? new Failure("invalid_input", "The YAML is nested too deeply") : error;
   }

@@ -2,6 +2,7 @@
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser/lib/esm/main.js";
 import { Failure } from "../failure.ts";
 import { asObject, isObject } from "../json.ts";
+import { inWords, oddSpaceNote, placeAfter } from "../text-place.ts";
 
 const MAX_ENTRIES = 100;
 
@@ -16,11 +17,11 @@ function parseCommented(text: string): unknown {
   }
   const [first] = errors;
   if (!first) return value;
-  const lines = text.slice(0, first.offset).split(/\r\n|[\r\n]/);
+  const place = inWords(placeAfter(text.slice(0, first.offset)));
   const problem = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&");
   throw new Failure(
     "invalid_input",
-    `The file is not valid JSON: ${problem.toLowerCase()} at line ${lines.length}, column ${(lines.at(-1) ?? "").length + 1}.`,
+    `The file is not valid JSON: ${problem.toLowerCase()} at ${place}.${oddSpaceNote(text)}`,
   );
 }
 

@@ -1,6 +1,3 @@
-import { JSONParser } from "@streamparser/json";
-// On a document of megabytes, the `yaml` that reads every other file takes five times as long, and far more memory.
-import { CORE_SCHEMA, load, mergeTag } from "js-yaml";
 import { MEGABYTE } from "../bounded.ts";
 import { Failure } from "../failure.ts";
 import { asObject, isObject, type JsonObject } from "../json.ts";
@@ -9,6 +6,7 @@ import { masked } from "../upstream/mask.ts";
 import { outbound } from "../upstream/outbound.ts";
 import { turnedAway } from "../upstream/refusal.ts";
 import { anonymous, type Upstream, upstreamFailure } from "../upstream/upstream.ts";
+import { jsonReader, type Reader, Unreadable, yamlReader } from "./readers.ts";
 import { NO_LINK, ownHeaders } from "./send.ts";
 import { isAddress } from "./source.ts";
 
@@ -21,37 +19,6 @@ export interface Wanted {
   /** The document's address or its text. */
   source: string;
   etag?: string | null | undefined;
-}
-
-interface Reader {
-  format: keyof typeof MAX_MEGABYTES;
-  write(text: string): void;
-  end(): unknown;
-}
-
-function jsonReader(): Reader {
-  const parser = new JSONParser({ paths: ["$"] });
-  let document: unknown;
-  parser.onValue = ({ value }) => {
-    document = value;
-  };
-  return {
-    format: "JSON",
-    write: (text) => parser.write(text),
-    end() {
-      if (!parser.isEnded) parser.end();
-      return document;
-    },
-  };
-}
-
-function yamlReader(): Reader {
-  const texts: string[] = [];
-  return {
-    format: "YAML",
-    write: (text) => texts.push(text),
-    end: () => load(texts.splice(0).join(""), { schema: CORE_SCHEMA.withTags(mergeTag) }),
-  };
 }
 
 async function parse(upstream: Upstream, body: Response["body"]): Promise<unknown> {
@@ -105,8 +72,8 @@ export async function readDocument(
   wanted: Wanted,
   signal: AbortSignal,
 ): Promise<{ document: JsonObject; etag: string | null } | undefined> {
-  const invalid = (problem: string): Failure =>
-    upstreamFailure(upstream, "upstream_invalid", `has an OpenAPI document that ${problem}.`);
+  const invalid = (problem: string, note = ""): Failure =>
+    upstreamFailure(upstream, "upstream_invalid", `has an OpenAPI document that ${problem}.${note}`);
   const { source } = wanted;
   const { status, headers, body } = isAddress(source)
     ? await download(upstream, wanted, signal)
@@ -115,8 +82,10 @@ export async function readDocument(
   const parsed = await parse(upstream, body).catch((error: Error) => {
     if (error instanceof Failure) throw error;
     const [cause = ""] = error.message.split("\n");
-    throw invalid(`cannot be read as JSON or YAML: ${gist(masked(cause, upstream.mask))}`);
+    const note = error instanceof Unreadable ? error.note : "";
+    throw invalid(`cannot be read as JSON or YAML: ${gist(masked(cause, upstream.mask))}`, note);
   });
+  if (parsed === undefined) throw invalid("is empty");
   const document = asObject(parsed);
   if (document.swagger) throw invalid("is in Swagger 2.0. Convert it to OpenAPI 3");
   if (!/^3(\.\d+){0,2}$/.test(String(document.openapi)))

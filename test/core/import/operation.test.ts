@@ -134,6 +134,7 @@ describe("importing a client's file", () => {
 
   test.for([
     [`{\n"mcpServers": {\n"a": {} "${SECRET}": {}}}`, "comma expected at line 3, column 9"],
+    ['{\n"mcpServers":\u00a0{}}', "no-break space (U+00A0) at line 2, column 14"],
     ["[]", '"mcpServers" or "servers"'],
     ["", "line 1"],
   ])("a file that cannot be read is refused with the cause: %j", async ([file, cause]) => {

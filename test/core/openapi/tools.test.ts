@@ -70,6 +70,11 @@ describe("a REST API's document", () => {
     for (const [document, cause] of [
       ['{"openapi": "3.0.0", "paths": {', "cannot be read"],
       ["a:\n  - b\n c: d", "(3:"],
+      ["openapi:\u00a03.0.0\npaths: {}", "no-break space (U+00A0) at line 1, column 9"],
+      ["openapi: 3.0.0\npaths:\n  /a:\n\u00a0\u00a0\u00a0\u00a0get: {}", "(U+00A0) at line 4, column 1"],
+      [`{"a": [${'"é",\n'.repeat(50_000)}1,]}`, "read up to line 50001, column 3"],
+      ['{\n"openapi":\u00a0"3.0.0"}', "no-break space (U+00A0) at line 2, column 11"],
+      ["\n", "is empty"],
       ['{"swagger": "2.0"}', "Swagger 2.0"],
       [`a: ${"x".repeat(4 * 1024 * 1024)}`, "4 MB of YAML"],
       ["<html>Docs</html>", "not a page"],

@@ -40,8 +40,8 @@ test.for([
   ["---\ndescription: b\n---", "name: Required"],
   ["---\nname: ../a\ndescription: b\n---", "name: Use up to"],
   ["---\nname: a\ndescription: 'open\n---", "at line"],
-  ["---\nname: a\ndescription:\u00a0b\n---", "Line 3 has a no-break space"],
-  ["---\nname: a\ndescription: b\0\n---", "Line 3 has a control character"],
+  ["---\nname: a\ndescription:\u00a0b\n---", "no-break space (U+00A0) at line 3, column 13"],
+  ["---\nname: a\ndescription: b\0\n---", "invisible character (U+0000) at line 3, column 15"],
 ])("%j is refused with its cause", ([text, cause]) => {
   expect(() => parse(text)).toThrow(cause);
 });

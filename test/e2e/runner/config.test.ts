@@ -47,3 +47,18 @@ test("an argument that YAML takes for a map is refused with its place", () => {
     "servers.chat.args[0]",
   );
 });
+
+test.each([
+  ["command: café", "command:\u00a0café", "line 4, column 13"],
+  ["command: café", "command: café\u00a0", "line 4, column 18"],
+  ["--api, 1.10", "--api,\u00a01.10", "line 5, column 18"],
+  ["  chat:", "\u00a0\u00a0chat:", "line 3, column 1"],
+])("with %j written %j, the refusal names the no-break space", (right, wrong, place) => {
+  expect(() => sectionsOf(CONFIG.replace(right, wrong))).toThrow(`no-break space (U+00A0) at ${place}:`);
+});
+
+test("a no-break space in a comment, in quotes or between words is kept", () => {
+  const { servers } = sectionsOf('#\u00a0Ours\nservers: { chat: { command: a\u00a0b, args: ["\u00a0"] } }');
+
+  expect(servers.chat).toMatchObject({ command: "a\u00a0b", args: ["\u00a0"] });
+});
