@@ -67,13 +67,28 @@ test("installed from npm pack, it serves, runs a runner and answers from its man
   expect(content[0].text).toContain("(docs/running.md)");
 });
 
-test("installed from a Git URL, it serves", SLOW, async () => {
+/** The URL of a new repository that holds the working tree. */
+function gitUrl() {
   const repository = temporaryFolder();
   const git = (...args: string[]) => execFileSync("git", ["--git-dir", repository, ...args], { cwd: ROOT });
   const author = ["-c", "user.name=Patchbay", "-c", "user.email=patchbay@example.com"];
   git("init", "--quiet", "--bare");
   git("--work-tree", ROOT, "add", "--all");
   git("--work-tree", ROOT, ...author, "commit", "--quiet", "--no-gpg-sign", "--message", "The working tree");
+  return `git+file://${repository}`;
+}
 
-  await expectMainJob(await install(`git+file://${repository}`));
+test("installed from a Git URL, it serves", SLOW, async () => {
+  await expectMainJob(await install(gitUrl()));
+});
+
+test("a global install from a Git URL, which npm cannot build, says what to type instead", SLOW, async () => {
+  const prefix = temporaryFolder();
+  const args = ["install", "--global", "--prefix", prefix, "--prefer-offline", gitUrl()];
+
+  const { code, output } = await run("npm", args, { env: process.env }).ended;
+
+  expect(output).toContain('npm install -g "$(npm pack --silent git+<repository URL>)"');
+  expect(code).toBe(1);
+  expect(existsSync(join(prefix, "bin/patchbay"))).toBe(false);
 });
