@@ -6,6 +6,7 @@ import { boardSizes } from "./board.ts";
 import { coldIsolate } from "./cold.ts";
 import { compare, ENTRANTS, type Options, type Table } from "./compare.ts";
 import { features } from "./features/measure.ts";
+import { relayBesideFloods } from "./floods.ts";
 import { roundTrips, startUp } from "./probes.ts";
 import { profile } from "./profile.ts";
 import { stdioThroughRunner } from "./runner.ts";
@@ -32,6 +33,7 @@ const MEASUREMENTS: Measurement[] = [
     run: agentOverheads,
   },
   { name: "beside-agents", about: "Relayed calls while 200 agents work", run: relayBesideAgents },
+  { name: "beside-floods", about: "Relayed calls while another server floods", run: relayBesideFloods },
   { name: "runner", about: "A stdio call through a runner, and directly", run: stdioThroughRunner },
   { name: "board", about: "Listing and moving among 1,000 tasks, and among 10,000", run: boardSizes },
   { name: "features", about: "Every feature, at a usual size and at ten times that", run: features },

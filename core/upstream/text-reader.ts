@@ -1,4 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
+import { pacer } from "./turns.ts";
 
 const FIRST_READ = 2048;
 const LARGEST_READ = 128 * 1024;
@@ -15,6 +16,7 @@ export interface TextReader {
 export function textReader(body: ReadableStream): TextReader {
   const reader = body.getReader({ mode: "byob" });
   const decoder = new StringDecoder();
+  const pace = pacer();
   let buffer = new ArrayBuffer(FIRST_READ);
   let started = false;
   return {
@@ -23,6 +25,7 @@ export function textReader(body: ReadableStream): TextReader {
       const size = buffer.byteLength;
       const { value, done } = await reader.read(new Uint8Array(buffer));
       if (done) return { text: decoder.end(), bytes: 0, done };
+      await pace(value.byteLength);
       const decoded = decoder.write(value);
       const text = started ? decoded : decoded.replace(/^\uFEFF/, "");
       started ||= decoded !== "";
