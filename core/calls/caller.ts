@@ -64,6 +64,14 @@ export function credentialOf({ agent, key, user }: Caller): string {
   return (agent ?? key ?? user).id;
 }
 
+const ADDRESS_PREFIX = "email:";
+
+/** The id of someone who is known by a proven address alone. */
+export const idOfAddress = (email: string): string => ADDRESS_PREFIX + email;
+
+export const addressInId = (id: string): string | undefined =>
+  id.startsWith(ADDRESS_PREFIX) ? id.slice(ADDRESS_PREFIX.length) : undefined;
+
 export function ranksAtLeast(role: Role, least: Role): boolean {
   return ROLES.indexOf(role) >= ROLES.indexOf(least);
 }

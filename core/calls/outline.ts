@@ -2,20 +2,24 @@ import type { JsonObject } from "../json.ts";
 import type { Platform } from "../platform.ts";
 import type { Operation } from "./operation.ts";
 
+const OUTLINED = [
+  "name",
+  "access",
+  "admits",
+  "browserOnly",
+  "group",
+  "route",
+  "tool",
+  "shorthand",
+  "audited",
+  "server",
+] as const;
+
 /** As much of an operation as it takes to decide who may see and call it. */
-export type Outline = Pick<
-  Operation,
-  | "name"
-  | "access"
-  | "admits"
-  | "browserOnly"
-  | "group"
-  | "route"
-  | "tool"
-  | "shorthand"
-  | "audited"
-  | "server"
->;
+export type Outline = Pick<Operation, (typeof OUTLINED)[number]>;
+
+export const outlineOf = (operation: Operation): Outline =>
+  Object.fromEntries(OUTLINED.map((field) => [field, operation[field]])) as Outline;
 
 export interface BuiltInTool {
   operation: Outline;

@@ -3,9 +3,7 @@ import { and, eq, or, type SQL, sql } from "drizzle-orm";
 import { agentKeys, agents } from "../../schema/agents.ts";
 import type { Asker } from "../../schema/executions.ts";
 import { addressOf, operatedBy, runBy } from "../agents/reach.ts";
-
-/** The address of someone who signed in by email, with no key. */
-export const keylessAddress = ({ id }: Asker): string | undefined => /^email:(.+)$/.exec(id)?.[1];
+import { addressInId } from "../calls/caller.ts";
 
 /** An agent stands for its owner. A connector key is made to be handed out, and so stands for nobody. */
 function userBehind({ id, key }: Asker): SQL {
@@ -18,7 +16,7 @@ function userBehind({ id, key }: Asker): SQL {
 
 /** Null for a stranger. */
 export const addressBehind = (asker: Asker): string | SQL =>
-  keylessAddress(asker) ?? addressOf(userBehind(asker));
+  addressInId(asker.id) ?? addressOf(userBehind(asker));
 
 /** The condition on `agents` for those that the person behind an asker owns or administers. */
 export const operatedFor = (asker: Asker): SQL | undefined =>

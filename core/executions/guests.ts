@@ -5,7 +5,7 @@ import { agents } from "../../schema/agents.ts";
 import type { Asker } from "../../schema/executions.ts";
 import { type Agent, living } from "../agents/agent.ts";
 import { openTo } from "../agents/reach.ts";
-import { PATCHBAY } from "../calls/caller.ts";
+import { idOfAddress, PATCHBAY } from "../calls/caller.ts";
 import type { Store } from "../storage/store.ts";
 import type { Terms } from "./accept.ts";
 
@@ -17,7 +17,8 @@ export const UNVETTED: Grant[] = [
   { serverId: PATCHBAY.id, group: null, tools: ["read_skill_file", "send_voice_reply"] },
 ];
 
-export const guestId = (guest: Guest): string => ("email" in guest ? `email:${guest.email}` : guest.stranger);
+export const guestId = (guest: Guest): string =>
+  "email" in guest ? idOfAddress(guest.email) : guest.stranger;
 
 /** The terms of a guest's request. The guest is its first asker, and so goes along to all the work that it leads to. */
 export function guestTerms(agent: Agent, guest: Guest, origin: string): Terms {

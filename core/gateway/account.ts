@@ -7,7 +7,7 @@ import { awaitsPerson, type Server } from "../registry/servers.ts";
 import { usingUpstream } from "../registry/upstreams.ts";
 import { withRunKey } from "../upstream/on-behalf.ts";
 import type { Upstream } from "../upstream/upstream.ts";
-import { permitCredential, sharedAccountOf } from "../vault/permit.ts";
+import { grantableOf, permitCredential } from "../vault/permit.ts";
 
 const MENDED_BY_CONNECTING = new Set<FailureCode>([
   "not_connected",
@@ -23,7 +23,7 @@ export async function withAccount<Value>(
 ): Promise<Value> {
   const { platform, caller, origin } = context;
   const { registration, connection } = server;
-  const credential = caller.run?.boundTo && (server.credential ?? sharedAccountOf(server));
+  const credential = caller.run?.boundTo && grantableOf(server);
   if (credential) await permitCredential(context, credential, registration.name);
   try {
     if (connection ? connection.status !== "connected" : awaitsPerson(server)) {

@@ -3,7 +3,7 @@ import { users, workspaces } from "../../schema/access.ts";
 import { agents } from "../../schema/agents.ts";
 import { connectorCaller, living } from "../agents/agent.ts";
 import { openTo, sharedWith } from "../agents/reach.ts";
-import type { Caller } from "../calls/caller.ts";
+import { type Caller, idOfAddress } from "../calls/caller.ts";
 import { Failure } from "../failure.ts";
 import type { Platform } from "../platform.ts";
 import { everyWorkspace } from "../storage/database.ts";
@@ -59,7 +59,7 @@ export function choose(offers: Offer[], wanted: string | undefined): Offer | Fai
 
 /** A keyless caller is their address and no more, even if a member has the same one. */
 export function guest(email: string, workspace: Caller["workspace"], agentId: string | null = null): Caller {
-  const id = `email:${email}`;
+  const id = idOfAddress(email);
   return connectorCaller(id, { workspace, user: { id, name: email } }, agentId);
 }
 

@@ -5,8 +5,8 @@ import { agentKeys } from "../../schema/agents.ts";
 import type { Asker } from "../../schema/executions.ts";
 import { memories } from "../../schema/memory.ts";
 import { schedules } from "../../schema/schedules.ts";
-import { holdsTool, PATCHBAY } from "../calls/caller.ts";
-import { addressBehind, keylessAddress } from "../executions/asker.ts";
+import { addressInId, holdsTool, PATCHBAY } from "../calls/caller.ts";
+import { addressBehind } from "../executions/asker.ts";
 import type { Execution, RunHooks } from "../executions/run.ts";
 import type { Store } from "../storage/store.ts";
 
@@ -45,7 +45,7 @@ export async function personOf(store: Store, execution: Served): Promise<string 
   if (!asker || askers.length > 1 || depth > 0 || !PERSONAL.includes(trigger)) return undefined;
   const { guest } = asker;
   if (guest) return (guest.agentId === agentId && !guest.inGroup && guest.email) || undefined;
-  return keylessAddress(asker) ?? memberBehind(store, asker);
+  return addressInId(asker.id) ?? memberBehind(store, asker);
 }
 
 const about = (agentId: string, email: string): SQL | undefined =>

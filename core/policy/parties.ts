@@ -3,6 +3,7 @@ import QuickLRU from "quick-lru";
 import { groupMembers, groups, users } from "../../schema/access.ts";
 import { agents } from "../../schema/agents.ts";
 import { displayName } from "../access/person.ts";
+import { addressInId } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { batch, everyWorkspace } from "../storage/database.ts";
 import type { Policy } from "./in-force.ts";
@@ -27,7 +28,7 @@ const standingsByPolicy = new WeakMap<Policy, QuickLRU<string, Standing>>();
 /** `id` is that of a person, or of an agent, whose person is its owner. A keyless sign-in has an address for one. */
 async function readStanding({ platform, store }: Context, id: string): Promise<Standing> {
   const owner = store.pick({ id: agents.ownerId }, agents, eq(agents.id, id));
-  const address = id.replace(/^email:/, "");
+  const address = addressInId(id) ?? id;
   const isPerson = or(eq(users.id, id), inArray(users.id, owner), eq(users.email, address));
   const isMember = inArray(groupMembers.userId, store.pick({ id: users.id }, users, isPerson));
   const joined = store.pick({ id: groupMembers.groupId }, groupMembers, isMember);

@@ -18,18 +18,26 @@ export const KEPT_DECISIONS = 200;
 export type HolderKind = (typeof HOLDER_KINDS)[number];
 export type Grantable = Pick<Credential, "id" | "name">;
 
+/** A server, as far as its secrets go. */
+interface Secured {
+  registration: { name: string };
+  credential?: Grantable | null;
+  connection: { id: string } | undefined;
+}
+
 /** No name in the vault has a colon. */
 export const ACCOUNT_PREFIX = "account:";
 
 export const isAccount = ({ name }: Pick<Grantable, "name">): boolean => name.startsWith(ACCOUNT_PREFIX);
 
 /** The account that a workspace has connected to a server for all to use. It is granted as a credential is. */
-export function sharedAccountOf(server: {
-  registration: { name: string };
-  connection: { id: string } | undefined;
-}): Grantable | undefined {
+export function sharedAccountOf(server: Secured): Grantable | undefined {
   return server.connection && { id: server.connection.id, name: ACCOUNT_PREFIX + server.registration.name };
 }
+
+/** What a run has to be granted to use a server, if that needs anything. */
+export const grantableOf = (server: Secured): Grantable | undefined =>
+  server.credential ?? sharedAccountOf(server);
 
 export const columnsFor = (credential: Grantable) => ({
   credentialId: credential.id,

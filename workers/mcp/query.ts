@@ -1,6 +1,9 @@
 import type { Context } from "../../core/calls/context.ts";
 import { invalidField } from "../../core/failure.ts";
+import { lazy } from "../../core/lazy.ts";
 import type { RequestUrl } from "../request-url.ts";
+
+const loadNarrow = lazy(() => import("../../core/access/narrow.ts"));
 
 /** Whether the URL asks for search mode. */
 export function wantsSearch({ search }: RequestUrl): boolean {
@@ -13,6 +16,6 @@ export function wantsSearch({ search }: RequestUrl): boolean {
 export async function narrowByUrl(context: Context, { search }: RequestUrl): Promise<Context> {
   const grants = new URLSearchParams(search).getAll("grants");
   if (grants.length === 0) return context;
-  const { narrow } = await import("../../core/access/narrow.ts");
+  const { narrow } = await loadNarrow();
   return narrow(context, grants.join(","));
 }

@@ -7,7 +7,7 @@ import { passes } from "../../protocol/log-levels.ts";
 import { MODERN } from "../../protocol/revisions.ts";
 import type { Source } from "../../registry/directory.ts";
 import type { Server } from "../../registry/servers.ts";
-import { mayUseCredential, sharedAccountOf } from "../../vault/permit.ts";
+import { grantableOf, mayUseCredential } from "../../vault/permit.ts";
 import { sessionName } from "../links.ts";
 import { listPrompts } from "../prompts.ts";
 import type { McpRequest } from "../request.ts";
@@ -88,7 +88,7 @@ async function targetsOf(
     if (source.server && announces) add(source, source.server);
   }
   for (const [id, { server }] of targets) {
-    const credential = server.credential ?? sharedAccountOf(server);
+    const credential = grantableOf(server);
     if (credential && !(await mayUseCredential(context, credential))) targets.delete(id);
   }
   return new Map([...targets].slice(0, MAX_WATCHED));
