@@ -21,6 +21,9 @@ const DURATIONS = [
   "MCP_CHAT_TIMEOUT_MS",
   "PATCHBAY_PAID_CHAT_TIMEOUT_MS",
 ];
+const DATABASES = ["LIBSQL_URL", "LIBSQL_AUDIT_URL"];
+
+const hasScheme = (schemes: RegExp) => (value: string) => schemes.test(URL.parse(value)?.protocol ?? "");
 
 /** A value that is not understood would pass for the default: `OIDC_ONLY=1` would leave email codes on. */
 function checkValues(settings: Record<string, string>): void {
@@ -30,9 +33,8 @@ function checkValues(settings: Record<string, string>): void {
   };
   check(SWITCHES, "true or false", (value) => value === "true" || value === "false");
   check(DURATIONS, "a number of milliseconds above 0", (value) => Number(value) > 0);
-  check(["PUBLIC_URL"], "an address such as https://mcp.example.com", (value) =>
-    /^https?:$/.test(URL.parse(value)?.protocol ?? ""),
-  );
+  check(["PUBLIC_URL"], "an address such as https://mcp.example.com", hasScheme(/^https?:$/));
+  check(DATABASES, "an address that starts with libsql:// or https://", hasScheme(/^(libsql|https?|wss?):$/));
 }
 
 /** Reads the settings among the Worker's bindings, and refuses to run on ones that are missing or wrong. */

@@ -20,6 +20,17 @@ export interface Vouched {
   groups: string[];
 }
 
+async function discover(issuer: URL, options: oidc.DiscoveryRequestOptions) {
+  try {
+    return await oidc.processDiscoveryResponse(issuer, await oidc.discoveryRequest(issuer, options));
+  } catch (error) {
+    throw new Failure(
+      "upstream_invalid",
+      `The identity provider's metadata could not be read. OIDC_ISSUER must be its issuer, which is the address before /.well-known/openid-configuration. The cause: ${(error as Error).message}`,
+    );
+  }
+}
+
 async function providerOf(settings: Settings) {
   const { OIDC_ISSUER = "", OIDC_CLIENT_ID: client_id, OIDC_CLIENT_SECRET: secret } = settings;
   const issuer = URL.parse(OIDC_ISSUER);
@@ -30,7 +41,7 @@ async function providerOf(settings: Settings) {
     [oidc.customFetch]: (url: string, { method, headers, body }: oidc.CustomFetchOptions<string, unknown>) =>
       outbound(url, { method, headers, body: body?.toString(), signal: AbortSignal.timeout(TIMEOUT_MS) }),
   };
-  const server = await oidc.processDiscoveryResponse(issuer, await oidc.discoveryRequest(issuer, options));
+  const server = await discover(issuer, options);
   const inBody = server.token_endpoint_auth_methods_supported?.includes("client_secret_post");
   const authentication = secret
     ? (inBody ? oidc.ClientSecretPost : oidc.ClientSecretBasic)(secret)
@@ -38,8 +49,19 @@ async function providerOf(settings: Settings) {
   return { server, client: { client_id }, authentication, options };
 }
 
+/** A provider that was sent the secret in a header refuses it with a challenge. */
+const refusesClient = (error: unknown): boolean =>
+  error instanceof oidc.WWWAuthenticateChallengeError
+    ? error.cause.some(({ scheme }) => scheme === "basic")
+    : error instanceof oidc.ResponseBodyError && error.error === "invalid_client";
+
 function explain(error: unknown): never {
   if (error instanceof Failure) throw error;
+  if (refusesClient(error))
+    throw new Failure(
+      "unavailable",
+      "The identity provider does not accept Patchbay's OIDC_CLIENT_ID and OIDC_CLIENT_SECRET.",
+    );
   if (error instanceof oidc.AuthorizationResponseError || error instanceof oidc.ResponseBodyError)
     throw new Failure(
       "access_denied",

@@ -77,6 +77,7 @@ test.each([
   ["OIDC_ONLY", "1", "true or false"],
   ["MCP_CHAT_TIMEOUT_MS", "60s", "a number of milliseconds"],
   ["PUBLIC_URL", "mcp.example.com", "an address"],
+  ["LIBSQL_URL", "file:patchbay.db", "an address that starts with libsql://"],
 ])("%s=%s is refused by name, and not taken for the default", async (name, value, form) => {
   useSettings({ [name]: value });
 
