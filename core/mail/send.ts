@@ -50,6 +50,10 @@ export function canSendMail(platform: Platform): boolean {
   return transportOf(platform) !== undefined;
 }
 
+export function printsMail(platform: Platform): boolean {
+  return transportOf(platform) === print;
+}
+
 export async function sendMail(platform: Platform, mail: Mail): Promise<void> {
   const transport = transportOf(platform);
   if (!transport) throw new Failure("unavailable", NO_MAIL);

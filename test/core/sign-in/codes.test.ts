@@ -100,3 +100,11 @@ test("OIDC_ONLY turns codes off, even one that is already out", async () => {
   expect(await ask()).toMatchObject({ status: 403, text: expect.stringContaining("turned off") });
   expect((await enter(code)).status).toBe(403);
 });
+
+test("the page points to the terminal exactly when the code is printed there", async () => {
+  const { ask } = await someone();
+  expect((await ask()).text).not.toContain("printed in its terminal");
+
+  useSettings({ MAIL_FROM: "" });
+  expect((await ask("nobody@example.com")).text).toContain("printed in its terminal");
+});

@@ -1,5 +1,5 @@
 import type { Caller } from "../../../core/calls/caller.ts";
-import { canSendMail } from "../../../core/mail/send.ts";
+import { canSendMail, printsMail } from "../../../core/mail/send.ts";
 import { PORTAL_PATH } from "../../../core/protocol/paths.ts";
 import { isLocal } from "../../../core/settings.ts";
 import { CODE_MINUTES } from "../../../core/sign-in/codes.ts";
@@ -53,8 +53,7 @@ export function SignInPage() {
 }
 
 export function CodePage({ email, at = "/sign-in" }: { email: string; at?: string }) {
-  const { settings } = useVisit().env.platform;
-  const printed = isLocal(settings) && !settings.RESEND_API_KEY;
+  const printed = printsMail(useVisit().env.platform);
   return (
     <Bare
       title="Check your mail"
