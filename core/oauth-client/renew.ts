@@ -58,7 +58,7 @@ async function refresh(platform: Platform, server: Upstream, connection: Connect
     const failed = (predicate: string): Failure =>
       oauthFailure({ ...server, mask: maskOf(secretsIn(secret)) }, predicate, error);
     if (error instanceof OAuthError && DEFINITE.has(error.code)) {
-      return giveUp(failed("refused to renew the account's token").message, noSecret());
+      return giveUp(failed("refused to renew the sign-in").message, noSecret());
     }
     throw failed("could not renew the account's token just now, so try again shortly");
   }

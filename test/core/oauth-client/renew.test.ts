@@ -1,7 +1,7 @@
 import { expect, test, vi } from "vitest";
 import { ok } from "../../support/clients/rest.ts";
 import { rpcClient } from "../../support/clients/rpc.ts";
-import { newWorkspace, runCron } from "../../support/setup.ts";
+import { auditedCalls, newWorkspace, runCron } from "../../support/setup.ts";
 import { newVendor, oauthError } from "../../support/upstream/oauth.ts";
 
 vi.setConfig({ testTimeout: 60_000 });
@@ -93,6 +93,8 @@ test("a refresh that is refused asks for a reconnection, with the reason and wit
     expect(text).toContain("invalid_grant: [redacted] was revoked");
     expect(text).toContain(`reconnect it at http://localhost:8080/connect/${team.name}/${vendor.name}`);
   }
+  const [audited] = await auditedCalls(team, { server: vendor.name }, 2);
+  expect(audited.error_message).toContain("invalid_grant");
   expect(await status()).toBe("needs_reconnect");
   expect(refreshes()).toHaveLength(1);
 
