@@ -26,7 +26,7 @@ async function discover(issuer: URL, options: oidc.DiscoveryRequestOptions) {
   } catch (error) {
     throw new Failure(
       "upstream_invalid",
-      `The identity provider's metadata could not be read. OIDC_ISSUER must be its issuer, which is the address before /.well-known/openid-configuration. The cause: ${(error as Error).message}`,
+      `The identity provider's metadata could not be read. If it is up, check that OIDC_ISSUER is its issuer: the address before /.well-known/openid-configuration. The cause: ${(error as Error).message}`,
     );
   }
 }

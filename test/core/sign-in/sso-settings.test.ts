@@ -24,7 +24,7 @@ async function useProvider(path = "", headers = {}) {
 test("the address of the metadata in place of the issuer is blamed on OIDC_ISSUER", async () => {
   await useProvider(METADATA);
 
-  expect((await visitorOn(gateway).get("/sign-in/sso")).text).toContain("OIDC_ISSUER must be its issuer");
+  expect((await visitorOn(gateway).get("/sign-in/sso")).text).toContain("check that OIDC_ISSUER");
 });
 
 test.each([{}, { "www-authenticate": 'Basic realm="provider"' }])(
