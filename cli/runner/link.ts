@@ -89,7 +89,9 @@ function connect({ url, token }: Machine["server"], onOpen: (socket: WebSocket) 
     });
     socket.on("error", (error: NodeJS.ErrnoException) => resolve(error.message || `${error.code}`));
     socket.on("close", (code, reason) =>
-      code === DISMISSED ? reject(new Failure(String(reason))) : resolve(`closed with code ${code}`),
+      code === DISMISSED
+        ? reject(new Failure(String(reason)))
+        : resolve(`closed with code ${code} ${reason}`.trim()),
     );
   });
 }

@@ -1,6 +1,6 @@
 // An MCP server on standard input and output, which many callers can share.
-import { createInterface } from "node:readline";
 import { Refusal } from "./ability.ts";
+import { readLines, TOO_LONG_A_LINE } from "./lines.ts";
 import type { Exit, Tree } from "./processes.ts";
 
 /** The members of a JSON-RPC message that are looked at. All others pass through. */
@@ -49,15 +49,15 @@ export const howItEnded = ({ code, signal }: Exit): string =>
   signal ? `was ended by ${signal}` : `exited with code ${code}`;
 
 /** Speaks MCP to a process that has just started. Whatever else it writes goes to `log`. */
-export function speakMcp({ child, exited }: Tree, log: (line: string) => void): McpProcess {
+export function speakMcp({ child, exited, end }: Tree, log: (line: string) => void): McpProcess {
   const pending = new Map<
     unknown,
-    Asking & { token: unknown; resolve(reply: Message): void; fail(exit: Exit): void }
+    Asking & { token: unknown; resolve(reply: Message): void; reject(refusal: Refusal): void }
   >();
   const write = (message: Message) =>
     child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
   let lastId = 0;
-  let exit: Exit | undefined;
+  let ending: Refusal | undefined;
 
   function receive(message: Message): void {
     const { id, method, params } = message;
@@ -75,25 +75,31 @@ export function speakMcp({ child, exited }: Tree, log: (line: string) => void): 
     }
   }
 
-  createInterface(child.stderr).on("line", log);
-  // Unlike readline, this does not take U+2028 within a string for the end of a message.
-  let partial = "";
-  child.stdout.setEncoding("utf8").on("data", (text: string) => {
-    const lines = text.split("\n");
-    lines[0] = partial + lines[0];
-    partial = lines.pop() as string;
-    for (const line of lines) {
-      try {
-        receive(parseMessage(line));
-      } catch {
-        log(line);
-      }
+  function receiveLine(line: string): void {
+    try {
+      receive(parseMessage(line));
+    } catch {
+      log(line);
     }
-  });
-  void exited.then((how) => {
-    exit = how;
-    for (const { fail } of pending.values()) fail(how);
-  });
+  }
+
+  function failAll(refusal: Refusal): void {
+    ending ??= refusal;
+    for (const { reject } of pending.values()) reject(ending);
+  }
+
+  /** Whose answer the line was cannot be told. */
+  function giveUp(): void {
+    log(`The process ${TOO_LONG_A_LINE}.`);
+    failAll(new Refusal("outcome_unknown", `The server's process ${TOO_LONG_A_LINE}, and was ended.`));
+    void end();
+  }
+
+  readLines(child.stdout, receiveLine, giveUp);
+  readLines(child.stderr, log, giveUp);
+  void exited.then((how) =>
+    failAll(new Refusal("outcome_unknown", `The server's process ${howItEnded(how)} before it answered.`)),
+  );
 
   /** Callers choose ids and progress tokens without regard to each other, so the process sees only ours. */
   async function request(message: Message, { signal, hear }: Asking = {}): Promise<Message> {
@@ -102,16 +108,14 @@ export function speakMcp({ child, exited }: Tree, log: (line: string) => void): 
     const { params } = message;
     const token = params?._meta?.progressToken;
     const { promise, resolve, reject } = Promise.withResolvers<Message>();
-    const fail = (how: Exit): void =>
-      reject(new Refusal("outcome_unknown", `The server's process ${howItEnded(how)} before it answered.`));
     const cancel = (): void => {
       write({ method: "notifications/cancelled", params: { requestId: id } });
       reject(signal?.reason);
     };
-    pending.set(id, { token, hear, resolve, fail });
+    pending.set(id, { token, hear, resolve, reject });
     signal?.addEventListener("abort", cancel);
     try {
-      if (exit) fail(exit);
+      if (ending) reject(ending);
       const tracked =
         token === undefined ? params : { ...params, _meta: { ...params?._meta, progressToken: id } };
       write({ ...message, id, params: tracked });

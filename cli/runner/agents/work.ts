@@ -1,10 +1,9 @@
 import { rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { createInterface } from "node:readline";
-import type { Readable } from "node:stream";
 import type { Assignment } from "../../../core/runners/wire/agents.ts";
 import { Refusal } from "../ability.ts";
 import { environmentIn, secretsIn } from "../environment.ts";
+import { readLines, TOO_LONG_A_LINE } from "../lines.ts";
 import type { Machine } from "../machine.ts";
 import type { Bench, Launch } from "./bench.ts";
 import { runClaudeCode } from "./claude-code.ts";
@@ -14,8 +13,6 @@ import { checkModelAddress } from "./model-access.ts";
 import { runPlainCommand } from "./plain-command.ts";
 import type { AgentCommand } from "./settings.ts";
 
-const MAX_LINE_BYTES = 32 * 1024 * 1024;
-
 function mcpConfigOf({ server }: Machine, { servers }: Assignment, runKey: string): string {
   const headers = { Authorization: `Bearer ${runKey}` };
   const entries = servers.map((name) => [
@@ -23,18 +20,6 @@ function mcpConfigOf({ server }: Machine, { servers }: Assignment, runKey: strin
     { type: "http", url: `${server.url}/mcp-proxy/${encodeURIComponent(name)}`, headers },
   ]);
   return JSON.stringify({ mcpServers: Object.fromEntries(entries) }, null, 2);
-}
-
-/** A line that never ends would fill the runner's memory. */
-function readLines(stream: Readable, onLine: (line: string) => void, failed: AbortController): void {
-  let unfinished = 0;
-  stream.on("data", (chunk: Buffer) => {
-    unfinished = chunk.includes("\n") ? 0 : unfinished + chunk.length;
-    if (unfinished < MAX_LINE_BYTES) return;
-    failed.abort(new Refusal("too_large", "The agent's command wrote a line of more than 32 MB."));
-    stream.destroy();
-  });
-  createInterface(stream).on("line", onLine);
 }
 
 /** Even with no tools, Claude Code reads a file of its folder that a message names after an @. */
@@ -97,8 +82,10 @@ export async function work(
       lastWords = `: ${line}`;
       reporter.log("note", line);
     };
-    readLines(child.stdout, onLine, failed);
-    readLines(child.stderr, note, failed);
+    const giveUp = (): void =>
+      failed.abort(new Refusal("too_large", `The agent's command ${TOO_LONG_A_LINE}.`));
+    readLines(child.stdout, onLine, giveUp);
+    readLines(child.stderr, note, giveUp);
     child.stdin.end(input);
     const exit = await exited;
     signal.throwIfAborted();

@@ -16,6 +16,8 @@ const METHODS = new Set(["POST", "GET", "DELETE"]);
 /** These say where a request goes and where it ends, which is for the runner alone to say. */
 const DROPPED_HEADERS = new Set(["host", "content-length", "transfer-encoding", "connection", "upgrade"]);
 const RETURNED_HEADERS = ["content-type", "mcp-session-id"];
+/** Only a result is passed on as it arrives. */
+const MAX_ERROR_MEGABYTES = 8;
 const NOT_SENT = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "EHOSTUNREACH", "ENETUNREACH"]);
 
 /** The address is the config file's alone, and a redirect is not followed. */
@@ -35,6 +37,19 @@ async function send(url: string, { method, headers, body, credential }: ServerRe
   return (await once(request, "response"))[0] as IncomingMessage;
 }
 
+async function wholeText(response: IncomingMessage): Promise<string> {
+  let text = "";
+  for await (const piece of response) {
+    text += piece;
+    if (text.length > MAX_ERROR_MEGABYTES * 1024 * 1024)
+      throw new Refusal(
+        "too_large",
+        `The server answered HTTP ${response.statusCode} with over ${MAX_ERROR_MEGABYTES} MB.`,
+      );
+  }
+  return text;
+}
+
 export function hostUrl({ url }: z.output<typeof urlSettings>, log: ServerLog): Hosted {
   return {
     stop: async () => {},
@@ -49,7 +64,7 @@ export function hostUrl({ url }: z.output<typeof urlSettings>, log: ServerLog): 
         const head = { status, headers: Object.fromEntries(headers) };
         if (status >= 500) log.add(`${request.method} was answered with HTTP ${status}.`);
         if (status !== 200 || Number(response.headers["content-length"]) < response.readableHighWaterMark)
-          return { head, text: (await response.toArray()).join("") };
+          return { head, text: await wholeText(response) };
         emit({ head, text: "" });
         for await (const text of response) emit({ text });
         return { text: "" };

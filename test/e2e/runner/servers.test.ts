@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { ok } from "../../support/clients/actor.ts";
 import { GENERATIONS, rpcClient } from "../../support/clients/rpc.ts";
 import { sdkClient } from "../../support/clients/sdk.ts";
+import { endless } from "../../support/http/replies.ts";
 import { auditedCalls, newKey, newUser, newWorkspaceOf } from "../../support/make.ts";
 import { startUpstream } from "../../support/upstream/start.ts";
 import { atEnd, temporaryFolder } from "../support/cleanup.ts";
@@ -213,4 +214,17 @@ test("a runner that has sent nothing but heartbeats for a minute still answers",
   expect((await client.call("fixture__echo", { text: "awake" })).text).toBe("awake");
   runner.signal("SIGTERM");
   expect((await runner.ended).output).not.toContain("Trying again");
+});
+
+test("a command that writes too long a line is ended and started again, and an endless error is cut short", async () => {
+  const remote = await startUpstream({
+    script: { "tools/call": () => new Response(endless("text/plain", "").body, { status: 500 }) },
+  });
+  atEnd(remote.stop);
+  const { client, log } = await start({ fixture: STDIO_SERVER, remote: { url: remote.url } });
+
+  expect((await client.call("fixture__echo", { length: 33 * 1024 * 1024 })).raw).toContain("more than 32 MB");
+  await expect.poll(log).toContain("was ended by");
+  expect((await client.call("fixture__echo", { text: "hi" })).text).toBe("hi");
+  expect((await client.call("remote__echo", { text: "hi" })).raw).toContain("HTTP 500 with over 8 MB");
 });

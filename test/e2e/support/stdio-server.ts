@@ -22,11 +22,12 @@ createInterface(process.stdin).on("line", (line) => {
   if (method !== "tools/call") return reply({});
 
   const { name, arguments: input, _meta } = params;
-  if (name === "echo" && !input.delay) reply(said(input.text));
+  if (name === "echo" && !input.delay && !input.length) reply(said(input.text));
   if (name === "echo" && input.delay) setTimeout(reply, input.delay, said(input.text));
   if (name === "environment") reply(said(JSON.stringify({ ...process.env, pid: process.pid })));
   if (name === "line") reply({ ...said(line), structuredContent: { big: JSON.rawJSON("9007199254740993") } });
   if (name === "hang") console.error("Hanging");
+  if (name === "echo" && input.length) reply(said("a".repeat(input.length)));
   if (name === "crash") process.exit(3);
   if (name === "count") {
     write({ method: "notifications/progress", params: { ..._meta, progress: 1, message: input.text } });
