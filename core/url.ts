@@ -8,7 +8,7 @@ export function withQuery(address: string, query: QueryValues): string {
   return given.length > 0 ? `${address}?${new URLSearchParams(given)}` : address;
 }
 
-export const withoutEndSlash = (address: string): string => address.replace(/\/+$/, "");
+export const withoutEndSlash = (address: string): string => address.replace(/(?<!\/)\/+$/, "");
 
 export const joinUrl = (base: string, path: string): string => `${withoutEndSlash(base)}/${path}`;
 

@@ -1,7 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import { MEGABYTE } from "../core/bounded.ts";
 import { Failure } from "../core/failure.ts";
-import { isObject, nestsTooDeeply } from "../core/json.ts";
+import { isObject, nestsTooDeeply, TOO_DEEP } from "../core/json.ts";
 import {
   type Asked,
   type Listener,
@@ -142,10 +142,13 @@ export class Runner extends DurableObject implements Omit<RunnerLink, "fetch"> {
 
   override webSocketMessage(socket: WebSocket, frame: string | ArrayBuffer): void {
     if (socket.readyState !== WebSocket.OPEN) return;
+    if (this.#piecesBytes + Buffer.byteLength(frame) > MAX_MESSAGE_BYTES) {
+      this.#drop(1009, `A message was over ${MAX_MESSAGE_BYTES / MEGABYTE} MB.`);
+      return;
+    }
     if (typeof frame !== "string") {
       this.#pieces.push(new Uint8Array(frame));
       this.#piecesBytes += frame.byteLength;
-      if (this.#piecesBytes > MAX_MESSAGE_BYTES) this.#drop(1009, "A message was too large.");
       return;
     }
     const text = frame || this.#takePieces();
@@ -153,7 +156,7 @@ export class Runner extends DurableObject implements Omit<RunnerLink, "fetch"> {
     if (this.#pending.size === 0) return;
     const message = messageIn(text);
     if (!message) {
-      this.#drop(1007, "A message was not JSON, or was nested too deeply.");
+      this.#drop(1007, `A message is not JSON, or ${TOO_DEEP}.`);
       return;
     }
     const pending = this.#pending.get(message.id);

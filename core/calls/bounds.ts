@@ -51,6 +51,8 @@ export function checkBounds(operation: Operation, input: unknown): void {
     if (!declaredLength(field))
       throw invalidField(name, `Too big: expected string to have <=${DEFAULT_TEXT_LENGTH} characters`);
   }
-  if (size > megabytes * MEGABYTE)
+  // A file that is sent as the body has the whole limit to itself.
+  const file = operation.body ? asObject(input)[operation.body] : undefined;
+  if ((typeof file === "string" ? file.length : size) > megabytes * MEGABYTE)
     throw new Failure("too_large", `The input is over the limit of ${megabytes} MB.`);
 }

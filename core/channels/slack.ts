@@ -51,7 +51,7 @@ function checkSignature({ secret }: Bot, { headers, body }: Webhook): void {
 }
 
 /** What the person typed: Slack wraps addresses and links in angle brackets, and escapes those that were typed. */
-function typed({ channel }: Bot, text: string): string {
+export function typed({ channel }: Bot, text: string): string {
   const bare = text
     .replaceAll(`<@${channel.botId}>`, "")
     .replace(/<mailto:([^|<>]+)(?:\|[^<>]*)?>/g, "$1")

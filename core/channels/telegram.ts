@@ -12,6 +12,8 @@ const API_URL = "https://api.telegram.org";
 const MARKUP =
   /<\/?(?:b|strong|i|em|u|s|code|pre|blockquote)>|<a href="https?:[^"<>]*">|<\/a>|&(?:lt|gt|amp|quot|#\d+);|[<>&]/g;
 
+export const styled = (text: string): string => text.replace(MARKUP, (found) => ENTITIES[found] ?? found);
+
 type Client = Pick<Bot, "platform" | "token">;
 
 interface Answer<Result> {
@@ -115,10 +117,7 @@ export const app: ChatApp = {
 
   /** Without a `parse_mode` nothing in the text is markup. */
   async say(bot, place, text, as) {
-    const content =
-      as === "styled"
-        ? { text: text.replace(MARKUP, (found) => ENTITIES[found] ?? found), parse_mode: "HTML" }
-        : { text };
+    const content = as === "styled" ? { text: styled(text), parse_mode: "HTML" } : { text };
     const input = { ...addressOf(place), ...content, link_preview_options: { is_disabled: true } };
     return String((await call<{ message_id: number }>(bot, "sendMessage", input)).message_id);
   },

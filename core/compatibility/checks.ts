@@ -16,7 +16,7 @@ const naming = (problem: string, names: string[]): Problem =>
 
 const captures = (pattern: RegExp, text = ""): string[] =>
   [...text.matchAll(pattern)].map(([, name]) => name ?? "");
-const variablesIn = (env: string | undefined): string[] =>
+export const variablesIn = (env: string | undefined): string[] =>
   captures(/^[ \t]*(?:export +)?(\w+)[ \t]*=/gm, env);
 
 function unset({ credentials }: Facts, wanted: string[]): Problem {

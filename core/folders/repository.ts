@@ -3,6 +3,7 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { credentials } from "../../schema/vault.ts";
+import { MEGABYTE, readAtMost } from "../bounded.ts";
 import { ranksAtLeast } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { Failure, invalidField } from "../failure.ts";
@@ -97,7 +98,8 @@ async function get(
 
 /** The commit that a ref points at. */
 export async function resolveRef(context: Context, repository: Repository, ref: string): Promise<string> {
-  const sha = (await (await get(context, repository, "commits", ref)).text()).trim();
+  const { body } = await get(context, repository, "commits", ref);
+  const sha = (await readAtMost(body, MEGABYTE))?.trim() ?? "";
   if (/^[0-9a-f]{40,64}$/.test(sha)) return sha;
   throw new Failure("upstream_invalid", "The Git host did not name a commit. Check PATCHBAY_GITHUB_API_URL.");
 }

@@ -15,6 +15,7 @@ import { isOddlyIndented, ODD_INDENT, type Place } from "../text-place.ts";
 
 const MAX_TOKENS = 200_000;
 const MAX_ALIASES = 1000;
+const UNCOUNTED = new Set(["space", "newline", "doc-mode"]);
 
 export interface YamlDocument {
   document: Document;
@@ -27,7 +28,7 @@ function checkSize(text: string): void {
   let [tokens, aliases] = [0, 0];
   for (const token of new Lexer().lex(text)) {
     const type = CST.tokenType(token);
-    if (type && type !== "space" && type !== "newline") tokens += 1;
+    if (type && !UNCOUNTED.has(type)) tokens += 1;
     if (type === "alias") aliases += 1;
     if (tokens > MAX_TOKENS || aliases > MAX_ALIASES)
       throw new Failure(

@@ -11,6 +11,7 @@ const SUBJECT = "git ticket";
 const MAX_MEGABYTES = 25;
 const PASSED_ON = ["accept", "content-type", "content-encoding", "git-protocol"];
 const FLUSH = "0000";
+const UPDATE = /^(?:[0-9a-f]{40} [0-9a-f]{40}|[0-9a-f]{64} [0-9a-f]{64}) ([^\0]+)\0/;
 
 interface Ticket {
   url: string;
@@ -32,11 +33,11 @@ async function ticketOf(settings: Settings, { headers }: Request): Promise<Ticke
 }
 
 /** A push starts with lines of "<length><old> <new> <ref>", up to a flush. Before a large one, Git sends a flush alone. */
-function keepsTo(branch: string, body: Uint8Array): boolean {
-  const read = (from: number, to: number): string => new TextDecoder().decode(body.subarray(from, to));
+export function keepsTo(branch: string, body: Uint8Array): boolean {
+  const read = (from: number, to: number): string => Buffer.from(body.subarray(from, to)).toString();
   if (read(0, FLUSH.length + 1) === FLUSH) return true;
-  const end = Number(`0x${read(0, 4)}`);
-  const ref = /^[0-9a-f]{40,64} [0-9a-f]{40,64} ([^\0]+)\0/.exec(read(4, end))?.[1];
+  const end = /^[0-9a-f]{4}$/.test(read(0, 4)) ? Number.parseInt(read(0, 4), 16) : 0;
+  const ref = UPDATE.exec(read(4, end))?.[1];
   return ref === `refs/heads/${branch}` && read(end, end + FLUSH.length) === FLUSH;
 }
 
@@ -50,7 +51,8 @@ export async function proxyGit(settings: Settings, request: Request, service: st
   const { method } = request;
   const body = method === "POST" ? await bytesAtMost(request.body, MAX_MEGABYTES * MEGABYTE) : undefined;
   if (method === "POST" && !body) throw new Failure("too_large", `A push is limited to ${MAX_MEGABYTES} MB.`);
-  if (isPush && body && !keepsTo(String(branch), body))
+  // Git compresses no push, and the host must read the very bytes that were checked.
+  if (isPush && body && (request.headers.has("content-encoding") || !keepsTo(String(branch), body)))
     throw new Failure("access_denied", `The ticket is for the branch "${branch}" alone.`);
 
   const headers = {

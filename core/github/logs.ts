@@ -15,6 +15,8 @@ const MAX_ERRORS = 10;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: colours start with the escape character
 const NOISE = /^\d{4}-\d\d-\d\dT[\d:.]+Z |\u001b\[[\d;]*m/gm;
 
+export const plainLines = (log: string): string[] => log.replace(NOISE, "").trimEnd().split(/\r?\n/);
+
 async function download(link: string): Promise<string> {
   const response = await outbound(link, {
     method: "GET",
@@ -42,7 +44,7 @@ export async function linesOf({ github, at, credential }: Repository, job_id: nu
   const log = await download(link).catch(() => {
     throw unanswered(false, "did not send the log");
   });
-  return masked(log, credential.mask).replace(NOISE, "").trimEnd().split(/\r?\n/);
+  return plainLines(masked(log, credential.mask));
 }
 
 /** Pages backwards from the end. */

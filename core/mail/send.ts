@@ -1,3 +1,4 @@
+import { MEGABYTE, readAtMost } from "../bounded.ts";
 import { Failure } from "../failure.ts";
 import type { Platform } from "../platform.ts";
 import { isLocal, type Settings } from "../settings.ts";
@@ -27,7 +28,7 @@ async function postToResend(settings: Settings, mail: Mail & { from: string }): 
     body: JSON.stringify({ ...mail, to: [mail.to] }),
     signal: AbortSignal.timeout(TIMEOUT_MS),
   });
-  const answer = await response.text();
+  const answer = (await readAtMost(response.body, MEGABYTE)) ?? "with over 1 MB";
   if (!response.ok) throw new Error(`Resend answered ${response.status} ${answer.slice(0, 300)}`);
 }
 

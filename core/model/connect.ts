@@ -3,6 +3,7 @@ import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import type { LanguageModel } from "ai";
 import QuickLRU from "quick-lru";
 import type { ModelRuntime } from "../../schema/agents.ts";
+import { readAtMost } from "../bounded.ts";
 import type { Context } from "../calls/context.ts";
 import { Failure } from "../failure.ts";
 import { masked } from "../upstream/mask.ts";
@@ -34,15 +35,9 @@ export function modelIdOf({ provider, model }: ModelRuntime, chosen: string | nu
 }
 
 async function textOf({ body }: Response): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of body ?? []) {
-    bytes += chunk.length;
-    if (bytes > MAX_REPLY_BYTES)
-      throw new Failure("model_failed", "The model's reply is over the limit of 1 MB.");
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
+  const text = await readAtMost(body, MAX_REPLY_BYTES);
+  if (text !== undefined) return text;
+  throw new Failure("model_failed", "The model's reply is over the limit of 1 MB.");
 }
 
 /** The SDK never sees the API key: it is added on the way out, and masked on the way back. */

@@ -45,7 +45,8 @@ export function jsonReader(): Reader {
         const reached = placeAfter(bytes.toString("utf8", 0, lastToken - bytesBefore), place);
         throw new Unreadable(error, ` It was read up to ${inWords(reached)}.${oddSpaceNote(text, place)}`);
       }
-      place = placeAfter(text, place);
+      // A piece can end between the two characters of a line's end.
+      place = placeAfter(text.replace(/\r$/, ""), place);
       bytesBefore += bytes.length;
     },
     end() {

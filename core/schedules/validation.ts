@@ -10,7 +10,7 @@ import type { Schedule } from "./settings.ts";
 const SHOWN_LENGTH = 30_000;
 const REASON_LENGTH = 4000;
 /** The first word, or the first field of a JSON verdict. Anything else is not a pass. */
-const PASS = /^[\W_]*(json\W+)?((status|verdict)\W+)?pass(ed)?(?![a-z])/i;
+export const PASS = /^[\W_]*(json\W+)?((status|verdict)\W+)?pass(ed)?(?![a-z])/i;
 
 export function validationMessage({ validationPrompt }: Schedule, run: Execution): string {
   return [

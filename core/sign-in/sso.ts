@@ -1,8 +1,9 @@
 import * as oidc from "oauth4webapi";
 import { emailAddress } from "../access/users.ts";
+import { MEGABYTE } from "../bounded.ts";
 import { Failure } from "../failure.ts";
 import { listSetting, type Settings } from "../settings.ts";
-import { outbound } from "../upstream/outbound.ts";
+import { wholeAnswer } from "../upstream/whole-answer.ts";
 
 const TIMEOUT_MS = 10_000;
 
@@ -31,6 +32,17 @@ async function discover(issuer: URL, options: oidc.DiscoveryRequestOptions) {
   }
 }
 
+async function askProvider(
+  url: string,
+  { method, headers, body }: oidc.CustomFetchOptions<string, unknown>,
+): Promise<Response> {
+  const unanswered = (): Error => new Error("The identity provider did not answer.");
+  const bounds = { timeoutMs: TIMEOUT_MS, maxBytes: MEGABYTE, unanswered };
+  const { bytes, ...head } = await wholeAnswer(url, { method, headers, body: body?.toString() }, bounds);
+  if (!bytes) throw new Error("The identity provider sent more than 1 MB.");
+  return new Response(bytes.length > 0 ? bytes : null, head);
+}
+
 async function providerOf(settings: Settings) {
   const { OIDC_ISSUER = "", OIDC_CLIENT_ID: client_id, OIDC_CLIENT_SECRET: secret } = settings;
   const issuer = URL.parse(OIDC_ISSUER);
@@ -38,8 +50,7 @@ async function providerOf(settings: Settings) {
     throw new Failure("unavailable", "Single sign-on needs OIDC_ISSUER, which is a URL, and OIDC_CLIENT_ID.");
   const options = {
     [oidc.allowInsecureRequests]: issuer.protocol === "http:",
-    [oidc.customFetch]: (url: string, { method, headers, body }: oidc.CustomFetchOptions<string, unknown>) =>
-      outbound(url, { method, headers, body: body?.toString(), signal: AbortSignal.timeout(TIMEOUT_MS) }),
+    [oidc.customFetch]: askProvider,
   };
   const server = await discover(issuer, options);
   const inBody = server.token_endpoint_auth_methods_supported?.includes("client_secret_post");

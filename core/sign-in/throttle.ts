@@ -1,5 +1,5 @@
 import ipaddr from "ipaddr.js";
-import { Failure } from "../failure.ts";
+import { Failure, retryAdvice } from "../failure.ts";
 import { digest } from "../ids.ts";
 import type { Platform } from "../platform.ts";
 import type { Limit } from "./keeper.ts";
@@ -24,5 +24,7 @@ export async function throttle(
   address: string | undefined,
 ): Promise<void> {
   if (!address || (await withinLimit(platform, `${action} from ${networkOf(address)}`, PER_NETWORK))) return;
-  throw new Failure("rate_limited", "Too many requests have come from your network. Try again in a minute.");
+  const { advice, details } = retryAdvice(PER_NETWORK.withinMs);
+  const problem = `Too many requests have come from your network: the limit is ${PER_NETWORK.times} a minute.`;
+  throw new Failure("rate_limited", `${problem} ${advice}`).with(details);
 }

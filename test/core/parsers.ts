@@ -1,31 +1,51 @@
-// The readers of outside text that are Patchbay's own, or that it puts in front of a library.
+// The readers of outside text that are Patchbay's own, or that it puts in front of a library. The runner's are in
+// test/e2e/runner/readers.test.ts. The scanner that edits a streamed result is in protocol/edit-strings.unit.test.ts.
 import { parseGrant } from "../../core/access/grammar.ts";
 import { excerpt } from "../../core/audit/excerpt.ts";
 import { type Arrival, commandIn } from "../../core/channels/commands.ts";
+import { typed } from "../../core/channels/slack.ts";
+import { split as splitMessage } from "../../core/channels/split.ts";
+import { styled } from "../../core/channels/telegram.ts";
+import { problemIn } from "../../core/cloud/aws/client.ts";
+import { logId } from "../../core/cloud/google/logs.ts";
+import { variablesIn } from "../../core/compatibility/checks.ts";
 import { readFile } from "../../core/configuration/file.ts";
 import { fill } from "../../core/events/template.ts";
 import * as figma from "../../core/figma/links.ts";
-import { qualify, unqualify } from "../../core/gateway/resources/uris.ts";
+import { SECRET_PATH } from "../../core/files/secret-paths.ts";
+import { filePath } from "../../core/folders/folder.ts";
+import { sessionProfile } from "../../core/gateway/client-profile.ts";
+import { fits, patternOf, qualify, unqualify } from "../../core/gateway/resources/uris.ts";
 import { termsOf } from "../../core/gateway/search/vocabulary.ts";
+import { keepsTo } from "../../core/github/git-proxy.ts";
+import { plainLines } from "../../core/github/logs.ts";
 import { entriesIn } from "../../core/import/client-file.ts";
 import { remoteOf } from "../../core/import/entry.ts";
 import { separateSecrets } from "../../core/import/secrets.ts";
 import { parseJson } from "../../core/json.ts";
+import { resolve } from "../../core/json-pointer.ts";
+import { fillIn } from "../../core/loops/rules.ts";
+import { isSafeRedirect, redirectMatches } from "../../core/oauth/redirects.ts";
 import { toolsIn } from "../../core/openapi/tools.ts";
 import { toValue } from "../../core/policy/rules/values.ts";
 import { decodeHeader, encodeHeader } from "../../core/protocol/mirror.ts";
 import { sseReader } from "../../core/protocol/sse.ts";
 import { mentionsIn } from "../../core/rooms/mentions.ts";
 import { cronExpression, nextFire } from "../../core/schedules/timetable.ts";
+import { PASS } from "../../core/schedules/validation.ts";
 import { redact } from "../../core/secrets.ts";
 import { parseSkill } from "../../core/skills/parse.ts";
 import { readManifest } from "../../core/systems/manifest.ts";
+import { oddSpaceNote } from "../../core/text-place.ts";
+import { isPrivateAddress } from "../../core/upstream/address.ts";
 import { masked, maskOf } from "../../core/upstream/mask.ts";
 import { resultScanner } from "../../core/upstream/result-scanner.ts";
+import { withoutEndSlash } from "../../core/url.ts";
 import { fieldsInTemplate, fillTemplate, templateProblem } from "../../core/vault/template.ts";
 import { echoesOf, verbsIn } from "../../core/verb/parse.ts";
 import { drawingOf } from "../../workers/console/canvas/diagram/diagram.tsx";
 import { Html } from "../../workers/console/canvas/html.tsx";
+import { Markdown } from "../../workers/console/ui/markdown.tsx";
 
 /** A text that starts so, goes on with as many of `unit` as fit, and ends so. `§` in the unit counts upwards. */
 export type Pump = [start: string, unit: string, end: string];
@@ -185,6 +205,89 @@ export const PARSERS: Record<string, Parser> = {
     read: (text) => Object.values(figma).map((field) => field.safeParse(text)),
     pieces: split("https://figma.com¦/design/¦/branch/¦/team/¦?node-id=¦1¦-¦:¦;¦I¦a¦%"),
     length: 2000,
+  },
+  "a Git push": {
+    read: (text) => keepsTo("fix", Buffer.from(text)),
+    pieces: [...split("0000¦0068¦ffff¦a¦ ¦refs/heads/fix¦\0¦\n"), `${"a".repeat(40)} `],
+    hardest: [[`ffff${"a".repeat(40)} ${"a".repeat(40)} `, "a", ""]],
+  },
+  "a job's log": {
+    read: plainLines,
+    pieces: split("2026-01-02T¦03:04:05.6¦Z ¦\u001b[¦1;¦m¦\r¦\n¦ ¦a"),
+    hardest: [["", "\u001b[1", ""]],
+  },
+  "Slack's markup": {
+    read: (text) => typed({ channel: { botId: "U1" } }, text),
+    pieces: split("<¦>¦<mailto:¦<https:¦|¦<@U1>¦&amp;¦&lt;¦a¦ "),
+    hardest: [["", "<https:a|", ""]],
+  },
+  "Telegram's markup": {
+    read: styled,
+    pieces: split('<¦>¦&¦<b>¦</b>¦<a href="https:¦">¦</a>¦&#¦1¦;¦&lt;¦a'),
+    hardest: [["", '<a href="https:', ""]],
+  },
+  "long messages": { read: (text) => splitMessage(text, 4000), pieces: split("a¦ ¦\n¦😀") },
+  "AWS's errors": {
+    read: (__type) => problemIn({ text: JSON.stringify({ __type }), headers: new Headers() }),
+    pieces: split("a¦#¦:¦\n"),
+    hardest: [["", "a", ""]],
+  },
+  "Google's log names": { read: logId, pieces: split("/logs/¦/¦a¦%¦%2F¦%ff") },
+  ".env files": {
+    read: variablesIn,
+    pieces: split("export ¦A¦=¦ ¦\t¦\n¦#"),
+    hardest: [["", " \n", ""]],
+  },
+  "files' paths": {
+    read: (text) => [filePath.safeParse(text), SECRET_PATH.test(text)],
+    pieces: split("a¦/¦.¦./¦..¦\\¦c:¦.env¦.pem¦\0¦\ud800"),
+    hardest: [["", "/.env.", "/"]],
+  },
+  "session ids": {
+    read: (text) => sessionProfile(`${"a".repeat(36)}.${Buffer.from(text).toString("base64url")}`),
+    pieces: [...JSON_PIECES, "null", '{"name":', '{"capabilities":', '{"sampling":'],
+  },
+  "URI templates": {
+    read: (text) => fits(patternOf(text.slice(0, 2000)), text),
+    pieces: split("a¦/¦{¦}¦{a}"),
+    hardest: [["", "{a}a", "b"]],
+  },
+  "JSON pointers": {
+    read: (text) => resolve({ a: { a: null } }, `#/${text}`),
+    pieces: split("a¦/¦~0¦~1¦%¦%2F¦+¦&¦=¦__proto__"),
+  },
+  addresses: {
+    read: (text) =>
+      URL.canParse(`https://a${text}`) && [isPrivateAddress(`https://a${text}`), withoutEndSlash(text)],
+    pieces: split("a¦1¦.¦/¦:¦@¦[¦]¦.local"),
+    hardest: [
+      ["", ".", "a"],
+      ["", "/", "a"],
+    ],
+  },
+  "redirect addresses": {
+    read: (text) => [isSafeRedirect(text), redirectMatches("http://localhost/a", text)],
+    pieces: split("http://¦localhost¦app:¦:¦1¦/¦a¦@¦#¦\\¦ "),
+  },
+  verdicts: {
+    read: (text) => PASS.test(text),
+    pieces: split('pass¦json¦status¦_¦"¦: ¦`¦a'),
+    hardest: [["json", " ", "a"]],
+  },
+  "loops' messages": {
+    read: (text) => fillIn(text, 1, "a"),
+    pieces: split("{{¦}}¦run¦previous_response¦$&"),
+  },
+  "invisible spaces": {
+    read: oddSpaceNote,
+    pieces: split("\u00a0¦\u200b¦ ¦a¦:¦\r¦\n"),
+    hardest: [["a", "\u00a0", "a"]],
+  },
+  Markdown: {
+    read: (text) => Markdown({ text }),
+    pieces: split("[¦]¦(¦)¦![¦https://a¦*¦`¦```¦> ¦- ¦|¦<¦\n¦a"),
+    length: 100_000,
+    hardest: [["", "> ", "a"]],
   },
   "HTML on a canvas": {
     read: (html) => Html({ html }),

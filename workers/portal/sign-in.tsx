@@ -76,6 +76,7 @@ async function ticketPage(visit: PortalVisit) {
 }
 
 async function enter(visit: PortalVisit): Promise<Response> {
+  await throttle(visit.env.platform, "login link", visit.req.header("cf-connecting-ip"));
   const ticket = textOf(await visit.req.formData().catch(() => undefined), "ticket");
   portalCookie.write(visit, await redeemTicket(visit.env.platform, ticket));
   return goTo(visit, PORTAL_PATH);

@@ -31,10 +31,10 @@ const CODES: [RegExp, FailureCode][] = [
 
 const problem = z.object({ __type: z.string(), message: z.string(), Message: z.string() }).partial();
 
-function problemIn(answer: ServiceAnswer): { type: string; message: string } {
+export function problemIn(answer: ServiceAnswer): { type: string; message: string } {
   const { __type, message, Message } = jsonIn(answer, problem) ?? {};
   // A type can come as `namespace#Name:http://more`.
-  const type = (answer.headers.get("x-amzn-errortype") ?? __type)?.replace(/:.*/, "").replace(/.*#/, "");
+  const type = (answer.headers.get("x-amzn-errortype") ?? __type)?.replace(/:.*/, "").replace(/^.*#/, "");
   return { type: type ?? `HTTP ${answer.status}`, message: message ?? Message ?? "" };
 }
 

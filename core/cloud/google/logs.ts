@@ -1,4 +1,5 @@
 // Cloud Logging and Error Reporting.
+import { unescape as percentDecode } from "node:querystring";
 import { z } from "zod";
 import { excerpt } from "../../audit/excerpt.ts";
 import { jsonObject, toTimestamp } from "../../calls/fields.ts";
@@ -27,7 +28,7 @@ const errorGroup = z.object({
   representative: z.object({ message: z.string().default("") }).optional(),
 });
 
-const logId = (name: string): string => decodeURIComponent(name.replace(/^.*\/logs\//, ""));
+export const logId = (name: string): string => percentDecode(name.replace(/^.*\/logs\//, ""));
 
 function describeEntry({ timestamp, severity, resource, logName, ...payloads }: z.output<typeof entry>) {
   const { textPayload, jsonPayload, protoPayload, httpRequest } = payloads;

@@ -13,8 +13,8 @@ test("a ticket fetches from one repository, and pushes to its one branch at most
   const ticketFor = (branch: string | null) =>
     issueTicket(env, { url: new URL("/acme/shop.git", host.url).href, token: "the-token", branch });
   const [reading, writing] = [await ticketFor(null), await ticketFor("fix")];
-  async function send(ticket: string, path: string, body?: string) {
-    const headers = { authorization: `Basic ${btoa(`x-access-token:${ticket}`)}` };
+  async function send(ticket: string, path: string, body?: string, more = {}) {
+    const headers = { authorization: `Basic ${btoa(`x-access-token:${ticket}`)}`, ...more };
     const response = await gatewayFetch(`/runner/github/${path}`, {
       method: body ? "POST" : "GET",
       headers,
@@ -34,6 +34,8 @@ test("a ticket fetches from one repository, and pushes to its one branch at most
     `0000${OWN}`,
   ])
     expect(await send(writing, "git-receive-pack", `${commands}0000`)).toBe(403);
+  expect(await send(writing, "git-receive-pack", `${OWN}0000`, { "content-encoding": "br" })).toBe(403);
+  expect(await send(writing, "git-receive-pack", `${OWN}0000`.padEnd(25 * 1024 * 1024 + 1))).toBe(413);
   expect(host.requests).toEqual([]);
 
   expect(await send(reading, "info/refs?service=git-upload-pack")).toBe(

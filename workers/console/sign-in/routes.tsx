@@ -38,6 +38,7 @@ async function checkCode(visit: Visit, form: FormData): Promise<Response> {
 }
 
 async function checkAdminKey(visit: Visit, form: FormData): Promise<Response> {
+  await throttle(visit.env.platform, "admin key", visit.req.header("cf-connecting-ip"));
   if (!isAdminKey(visit.env.platform, textOf(form, "key")))
     throw invalidField("key", "This is not the admin key.");
   return enter(visit, { method: "admin-key", email: null });

@@ -3,6 +3,7 @@ import { publicUrl } from "../../../core/instance/address.ts";
 import { followClaim } from "../../../core/sign-in/claimed-groups.ts";
 import { type Attempt, beginSso, finishSso } from "../../../core/sign-in/sso.ts";
 import { membershipsOf } from "../../../core/sign-in/standings.ts";
+import { throttle } from "../../../core/sign-in/throttle.ts";
 import { seal, unseal } from "../../../core/vault/seal.ts";
 import { privateCookie } from "../session.ts";
 import type { Visit } from "../visit.ts";
@@ -18,6 +19,7 @@ type Pending = Attempt & { next?: string };
 
 export async function leaveForProvider(visit: Visit): Promise<Response> {
   const { platform } = visit.env;
+  await throttle(platform, "single sign-on", visit.req.header("cf-connecting-ip"));
   const here = new URL(visit.req.url);
   const { url, attempt } = await beginSso(
     platform.settings,
@@ -39,6 +41,7 @@ export async function returnFromProvider(visit: Visit): Promise<Response> {
       );
     },
   );
+  await throttle(platform, "return from single sign-on", visit.req.header("cf-connecting-ip"));
   attemptCookie.clear(visit);
   const { email, groups } = await finishSso(platform.settings, pending, new URL(visit.req.url));
   const memberships = await membershipsOf(platform, { email });
