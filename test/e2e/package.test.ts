@@ -84,7 +84,7 @@ test("installed from a Git URL, it serves", SLOW, async () => {
 
 test("a global install from a Git URL, which npm cannot build, says what to type instead", SLOW, async () => {
   const prefix = temporaryFolder();
-  const args = ["install", "--global", "--prefix", prefix, "--prefer-offline", gitUrl()];
+  const args = ["install", "--global", "--prefix", prefix, "--prefer-offline", "--loglevel=error", gitUrl()];
 
   const { code, output } = await run("npm", args, { env: process.env }).ended;
 
