@@ -13,7 +13,7 @@ import type { RequestUrl } from "./request-url.ts";
 
 const BEARER = /^Bearer +(\S+)$/i;
 /** A token that starts in none of these ways is a person's key. */
-const TOKEN_KINDS = [
+export const TOKEN_KINDS = [
   { prefix: prefixOf("access"), kind: ACCESS_TOKENS },
   { prefix: RUN_KEY_PREFIX, kind: RUN_KEYS },
   ...Object.values(KEY_PREFIXES).map((prefix) => ({ prefix, kind: AGENT_KEYS })),

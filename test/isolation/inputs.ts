@@ -46,6 +46,7 @@ const formed = ({ broken, slack }) => ({
 const address = () => ({ email: `${unique("new")}@example.com` });
 const hosted = { name: "victim-hosted" };
 const personal = { name: "victim-personal" };
+const synced = { agent_name: "victim-synced" };
 const aSkill = () => ({ content: skillText(unique("new")) });
 /** A rule or limit on every tool would refuse the requests that follow, whatever their rights. */
 const oneTool = { tools: ["patchbay@ask_patchbay"] };
@@ -54,7 +55,22 @@ const backup = { migrations: [], tables: [] };
 const manifest = { id: "backup", key_id: "key", stores: { main: backup, audit: backup } };
 
 /** Where one operation needs something else. `undefined` leaves a field out. */
-const particular = ({ objects, keeper }, { broken, model, telegram }) => ({
+const particular = ({ objects, keeper, workshop }, { broken, model, telegram }) => ({
+  ...{
+    initialize_github_sync: synced,
+    get_git_status: synced,
+    get_git_log: synced,
+    get_git_sync_state: synced,
+  },
+  ...{
+    git_sync: synced,
+    git_pull: synced,
+    reset_to_main_preserve_state: synced,
+    get_agent_ssh_access: synced,
+  },
+  ...{ get_agent_key_health: synced, verify_held_key: synced, regenerate_held_key: synced },
+  list_evidence: { agent_name: "victim-builder", execution_id: workshop.execution_id },
+  get_evidence: { agent_name: "victim-builder", execution_id: workshop.execution_id },
   connect_telegram: { bot_token: telegram.token },
   set_agent_phone: { auth_token: LINE.auth_token },
   share_file: { execution_id: undefined },

@@ -3,18 +3,20 @@ import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vit
 import { flush } from "../../core/audit/flush.ts";
 import { operations } from "../../core/catalogue.ts";
 import { tablesOf } from "../../core/storage/tables.ts";
-import { admin } from "../support/clients/rest.ts";
+import { admin, ok } from "../support/clients/rest.ts";
 import { useSettings } from "../support/setup.ts";
 import { crawl, oneOfEachKind } from "./crawl.ts";
+import { doorsTo, knock } from "./doors.ts";
 import { fenceIn } from "./fence.ts";
 import { inputFor, unfiltered } from "./inputs.ts";
+import { inputsOnInstance, stateOfInstance } from "./instance.ts";
+import { declaredTraits, NO_STRANGERS, traitsOf } from "./kinds.ts";
 import { backupOf, lastRows, secretFinder } from "./leaks.ts";
 import { populate } from "./populate.ts";
 import { asRightful, inPhases, isUnreached } from "./rightful.ts";
 import { changes, rowsOf } from "./rows.ts";
-import { inParallel, overRest } from "./send.ts";
-import { platform } from "./strangers.ts";
-import { browse, lookAround, trespass } from "./trespass.ts";
+import { inParallel, overRest, platform } from "./send.ts";
+import { ANSWERED, browse, lookAround, overreach, trespass } from "./trespass.ts";
 import { HOSTILE, PRIVATE } from "./world/marks.ts";
 import { startServices } from "./world/services.ts";
 
@@ -61,13 +63,14 @@ beforeEach(async () => {
 }, 120_000);
 afterAll(() => {
   services.release();
+  world?.victim.workshop.runner.stop();
   vi.restoreAllMocks();
   vi.unstubAllGlobals();
 });
 
 const input = (operation) => inputFor(operation, world.victim, services);
 const unreached = (sent) =>
-  sent.filter(isUnreached).map(({ operation, text }) => `${operation.name}: ${text.slice(0, 300)}`);
+  sent.filter(isUnreached).map(({ operation, text }) => `${operation.name}: ${text.slice(0, 1000)}`);
 
 async function backUp() {
   await flush(platform());
@@ -93,6 +96,22 @@ test("the victim has a secret in every table that holds sealed ones", async () =
     .map(({ name }) => name);
 
   expect(empty, "Plant a secret for these in test/isolation/world").toEqual([]);
+});
+
+test("there is a stranger of every kind that Patchbay tells apart", async () => {
+  const declared = await declaredTraits();
+  const lacking = async ({ callers }) => {
+    const present = await traitsOf(Object.values(callers));
+    return declared.filter((trait) => !present.includes(trait)).sort();
+  };
+  const impossible = Object.keys(NO_STRANGERS);
+  const advice = "Add a caller with each of these to test/isolation/strangers.ts";
+
+  expect.soft(await lacking(world.foreigners), advice).toEqual(impossible.toSorted());
+  // At home, these are in charge of every agent. The admin is there, with an ops key.
+  expect(await lacking(world.neighbours), advice).toEqual(
+    [...impossible, "role owner", "Caller.system"].sort(),
+  );
 });
 
 test("every read reaches its object when someone with the right sends it", async () => {
@@ -130,7 +149,7 @@ test("hostile text stays text on every page of the console and of the workspace 
 describe.each([
   ["another workspace", "foreigners"],
   ["another agent", "neighbours"],
-])("callers of every kind from %s", { timeout: 120_000 }, (_from, party) => {
+])("callers of every kind from %s", { timeout: 300_000 }, (_from, party) => {
   test("find nothing of the victim's in any list", async () => {
     expect(await lookAround(world[party], world.secretsIn, reads, input)).toEqual([]);
   });
@@ -148,10 +167,60 @@ describe.each([
   test("are refused the victim's objects, learn nothing of them and change no row", async () => {
     const rows = async () => (await rowsOf(world.victim.id)).filter(world[party].guards);
     const before = await rows();
+    const { asked } = world.victim.workshop.runner;
+    const askedBefore = asked.length;
 
     expect.soft(await trespass(world[party], world.secretsIn, operations, input)).toEqual([]);
+    expect.soft(await knock(world[party], world.victim)).toEqual([]);
+    expect.soft(asked.slice(askedBefore).filter((one) => !world[party].mayAskRunner(one))).toEqual([]);
     expect(changes(before, await rows())).toEqual({ gone: [], added: [] });
   });
+});
+
+test("no operation is excused from refusing that does refuse", () => {
+  const answered = world.foreigners.answered.union(world.neighbours.answered);
+
+  expect(Object.keys(ANSWERED).filter((name) => !answered.has(name))).toEqual([]);
+});
+
+test("only the instance admin can read or change the whole instance", async () => {
+  const own = operations.filter(({ access }) => access === "instance-admin");
+  const inputs = await inputsOnInstance(admin);
+  const { owner, agent } = world.victim;
+  const parties = [world.foreigners.callers, world.neighbours.callers, { owner, agent: agent.self }];
+  const before = await stateOfInstance();
+  expect(Object.keys(inputs).sort(), "Give each an input in test/isolation/instance.ts").toEqual(
+    own.map(({ name }) => name).sort(),
+  );
+
+  for (const callers of parties) expect.soft(await overreach(callers, own, inputs)).toEqual([]);
+  expect.soft(await stateOfInstance()).toEqual(before);
+
+  const answers = {};
+  for (const [name, given] of Object.entries(inputs))
+    answers[name] = await overRest(
+      admin,
+      own.find((one) => one.name === name),
+      given,
+    );
+  const after = await stateOfInstance();
+  await ok(admin.post(`/api/admin/backups/${JSON.parse(answers.begin_backup.text).id}/end`));
+  // A restore takes an instance with no key and no second person, and so no stranger: test/e2e/backup.test.ts.
+  expect(Object.entries(answers).filter(([, { code }]) => code)).toEqual([
+    ["begin_restore", { code: "conflict", text: expect.stringContaining("has data of its own") }],
+    ["write_restore_rows", { code: "conflict", text: expect.stringContaining("No restore is under way") }],
+    ["finish_restore", { code: "conflict", text: expect.stringContaining("No restore is under way") }],
+  ]);
+  expect(changes(before.workspaces, after.workspaces).added).toEqual([`"${inputs.create_workspace.name}"`]);
+  expect(after.events.slice(before.events.length)).toEqual(["secrets.resealed", "backup.begun"]);
+  expect(after.objects).not.toEqual(before.objects);
+}, 60_000);
+
+test("every other door opens for someone with the right", async () => {
+  for (const [door, [send, caller]] of Object.entries(doorsTo(world.victim))) {
+    const { code, text } = await send(caller);
+    expect.soft(code, `${door}: ${text}`).toBeUndefined();
+  }
 });
 
 test("every change reaches its object when someone with the right sends it", async () => {
@@ -186,6 +255,8 @@ test("no planted secret is in a reply, a page, the log, an export, the audit or 
 
   expect.soft(found.filter(({ place }) => !REVEALING.includes(place))).toEqual([]);
   expect.soft(placesOf(found)).toEqual(expect.arrayContaining(REVEALING));
+  // Each kind of credential was sent to an upstream, which said it back.
+  expect.soft(world.victim.relayed.filter((text) => text.includes("[redacted]"))).toHaveLength(4);
   const readable = placesOf(search(secretFinder([`${PRIVATE}-`])));
   expect(SEARCHED.filter((place) => !readable.includes(place))).toEqual([]);
 }, 60_000);

@@ -1,7 +1,7 @@
 import { STORES } from "../../core/backup/wire.ts";
 import { identifier, plain, tablesOf } from "../../core/storage/tables.ts";
 import { ok } from "../support/clients/rest.ts";
-import { platform } from "./strangers.ts";
+import { platform } from "./send.ts";
 
 /** A secret as it is, in hex, and in base64 at each of the three offsets that it can have in a longer text. */
 function formsOf(secret: string): string[] {

@@ -1,37 +1,18 @@
-import { env } from "cloudflare:workers";
-import { newId } from "../../core/ids.ts";
 import { until } from "../support/agents.ts";
-import { ok } from "../support/clients/rest.ts";
+import { ok, restClient } from "../support/clients/rest.ts";
 import { query } from "../support/clock.ts";
 import { newKey, newWorkspace } from "../support/setup.ts";
 import { leakFinder, secretFinder } from "./leaks.ts";
 import { among, rowsOf } from "./rows.ts";
 import { guestAt, keepWorking, runKey, strangersIn } from "./strangers.ts";
+import { furnishWorkshop } from "./workshop.ts";
 import { buildVictim } from "./world/build.ts";
-import { PRIVATE, TEAMWIDE, TEXT } from "./world/marks.ts";
-
-/** What only a connected runner can make is written as rows. */
-async function asIfByRunner({ id, objects }) {
-  const evidence_id = newId();
-  await query(
-    `insert into evidence (id, workspace_id, execution_id, blob_id, caption, media_type, size, created_at)
-     select ?, workspace_id, ?, blob_id, ?, 'image/png', size, created_at from attachments where id = ?`,
-    ...[evidence_id, objects.execution_id, TEXT, objects.attachment_id],
-  );
-  await query(
-    "update servers set runner_id = (select id from runners where workspace_id = ?) where workspace_id = ? and name = 'victim-hosted'",
-    ...[id, id],
-  );
-  await query("update workspaces set directory_version = directory_version + 1 where id = ?", id);
-  return { evidence_id };
-}
+import { PRIVATE, TEAMWIDE } from "./world/marks.ts";
 
 /** A credential's page lists who was refused it. */
 const isNoteOfRefusal = ({ table, allowed }) => table === "credential_decisions" && !allowed;
 
-/** Only queries differ between the back ends. On libSQL, where each refusal costs a round trip, those who get furthest do. */
-const tried = (callers, furthest: string[]) =>
-  env.LIBSQL_URL ? Object.fromEntries(furthest.map((kind) => [kind, callers[kind]])) : callers;
+const READ_BY_OPS = ["servers.status", "git.status", "git.log"];
 
 const browsersOf = (callers, kinds: string[]) =>
   Object.fromEntries(kinds.map((kind) => [kind, callers[kind].browser]));
@@ -39,7 +20,17 @@ const browsersOf = (callers, kinds: string[]) =>
 async function strangersAbroad(services) {
   const abroad = await newWorkspace();
   await ok(abroad.put("/api/settings/default-model", services.model.runtime));
-  return strangersIn(abroad, services);
+  const { inCharge, others } = await strangersIn(abroad, services);
+  return { ...inCharge, ...others };
+}
+
+/** Only an instance admin may enter a workspace by naming it, and not with a key that was made with grants. */
+async function namingIt({ name }, { owner }, admin) {
+  const naming = ({ key }) => restClient(key, { "x-workspace": name });
+  return {
+    "owner who names the workspace": naming(owner),
+    "instance admin's granted key": naming(await newKey(admin, { grants: ["patchbay"] })),
+  };
 }
 
 /** The victim, those who have a right to its objects, and two parties who have none. */
@@ -47,11 +38,17 @@ export async function populate(admin, services) {
   const [built, foreigners] = await Promise.all([buildVictim(admin, services), strangersAbroad(services)]);
   const { team, owner, keeper, agent } = built;
   const [[id]] = await query("select id from workspaces where name = ?", team.name);
-  const victim = { ...built, id, visitor: await guestAt(team, agent.guest, services) };
-  Object.assign(victim.objects, await asIfByRunner(victim));
+  const workshop = await furnishWorkshop(built, services);
+  const victim = { ...built, id, workshop, visitor: await guestAt(team, agent.guest, services) };
+  await victim.visitor.browser.post(`/workspace/agents/${team.name}/victim-agent/consent`, {
+    allow_proactive: "true",
+  });
+  victim.objects.evidence_id = workshop.evidence_id;
+  victim.secrets.push(...workshop.runner.held.values(), workshop.run.key);
   const rightful = [
     ...[keeper, owner, agent.self, agent.connector],
     await runKey(keeper, "victim-agent", keepWorking(keeper, "victim-agent")),
+    workshop.run,
     await newKey(owner, { scope: "portal_delegate" }),
     team,
   ];
@@ -62,28 +59,34 @@ export async function populate(admin, services) {
     some.map((row) => row.id).filter((one) => typeof one === "string" && one.length > 15);
   const ids = idsIn(rows);
   const isVictims = among(rows, ids);
+  const neighbourLeak = leakFinder([PRIVATE], ids);
 
-  const neighbours = await strangersIn(team, services);
-  // At home, these three are in charge of every agent.
-  const { owner: _owner, admin: _admin, system: _system, ...unprivileged } = neighbours;
+  const neighbours = (await strangersIn(team, services)).others;
+  // The runner is the workspace's, and any of its agents may have a sandbox there.
+  const isOwnSandbox = (row) =>
+    ["workplaces", "runner_folders"].includes(row.table) && !isVictims({ ...row, runner_id: null });
   return {
     victim,
     rightful,
     secretsIn: secretFinder(victim.secrets),
     foreigners: {
-      callers: tried(foreigners, ["owner", "board run key"]),
-      browsers: browsersOf(foreigners, ["owner", "guest"]),
+      callers: { ...foreigners, ...(await namingIt(team, foreigners, admin)) },
+      browsers: browsersOf(foreigners, ["owner", "guest", "vouched guest"]),
       ids: [id, ...ids],
+      answered: new Set(),
+      mayAskRunner: () => false,
       guards: among(rows, [id, ...ids]),
       leakIn: leakFinder([PRIVATE, TEAMWIDE, team.name], [id, ...ids]),
     },
     neighbours: {
-      callers: tried(unprivileged, ["member", "board run key"]),
-      browsers: browsersOf(neighbours, ["member", "guest"]),
+      callers: neighbours,
+      browsers: browsersOf(neighbours, ["member", "guest", "vouched guest"]),
       mayRead: ["ops"],
       ids,
-      guards: (row) => isVictims(row) && !isNoteOfRefusal(row),
-      leakIn: leakFinder([PRIVATE], ids),
+      answered: new Set(),
+      mayAskRunner: ({ call, input }) => READ_BY_OPS.includes(call) || !neighbourLeak(JSON.stringify(input)),
+      guards: (row) => isVictims(row) && !isNoteOfRefusal(row) && !isOwnSandbox(row),
+      leakIn: neighbourLeak,
     },
   };
 }

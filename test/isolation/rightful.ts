@@ -1,19 +1,20 @@
 // Shows that the inputs which strangers are refused are good ones, by sending them as those who have the right.
 import { routeOf } from "../../workers/api/route.ts";
-import { overRest, UNTRIED, waysTo } from "./send.ts";
+import { overRest, waysTo } from "./send.ts";
 
-/** The failures that say that an input did not get to its object. Any other, such as `needs_runner`, comes after. */
-const UNREACHED = [
-  ...["invalid_input", "unauthenticated", "access_denied", "not_found", "unknown_name"],
-  ...UNTRIED,
-  ...["not_granted", "agent_key_required", "endpoint_not_found", "endpoint_private_address"],
-  ...["agent_not_available", "playbook_not_exposed", "skill_not_permitted"],
-];
+/** The mocks of GitHub, Figma, AWS and a remote agent fail on purpose, to echo the credential that they were sent. */
+const FROM_A_MOCK = /(GitHub refused|(AWS|Figma|A2A endpoint \S+) answered)/;
+/** These find their object, and then cannot go on. */
+const STOPPED = {
+  deploys_list: /Google Cloud only, and this is on AWS/,
+  // Another operation has been at the same object.
+  start_task: /No agent works on this task/,
+  dismiss_settlement: /nothing to settle/,
+  cancel_operator_queue_item: /Only a pending one/,
+};
 
-/** The victim's cloud is AWS, and it takes the environment to know that. */
-const ON_GOOGLE_ONLY = /Google Cloud only/;
-
-export const isUnreached = ({ code, text }) => UNREACHED.includes(code) && !ON_GOOGLE_ONLY.test(text);
+export const isUnreached = ({ operation, code, text }) =>
+  code && !FROM_A_MOCK.test(text) && !STOPPED[operation.name]?.test(text);
 
 async function firstThrough(callers, way, operation, input) {
   const refusals = [];
@@ -22,7 +23,8 @@ async function firstThrough(callers, way, operation, input) {
     if (!isUnreached(reply)) return reply;
     refusals.push(reply);
   }
-  return refusals.find(({ code }) => code !== "access_denied") ?? refusals[0];
+  const telling = new Set(refusals.filter(({ code }) => code !== "access_denied").map(({ text }) => text));
+  return { ...refusals[0], text: [...telling].join(" ") || refusals[0].text };
 }
 
 /** Sends it as each of the victim's own callers in turn, until one gets through. A read goes every way. */
@@ -54,12 +56,13 @@ const LAST = [
     "delete_skill",
     "delete_subscription",
     "stop_agent",
+    "replace_runner_token",
   ],
   ["delete_board", "delete_credential", "rename_agent", "delete_runner"],
   ["delete_project", "delete_agent"],
 ];
 
-/** The changes, in an order in which each finds its object. Those of the whole instance would upset other tests. */
+/** The changes, in an order in which each finds its object. Those of the whole instance are tried apart. */
 export function inPhases(operations) {
   const phaseOf = (operation) => {
     const late = LAST.findIndex((names) => names.includes(operation.name));

@@ -1,8 +1,8 @@
 import { identifier, plain, tablesOf } from "../../core/storage/tables.ts";
-import { platform } from "./strangers.ts";
+import { platform } from "./send.ts";
 
 /** They move when anyone does anything. */
-const RESTLESS = ["access_version", "directory_version", "last_used_at"];
+const RESTLESS = ["access_version", "directory_version", "last_used_at", "used_at"];
 
 /** A workspace's rows in the main store, and all the rows of tables that belong to no workspace. */
 export async function rowsOf(workspaceId: string) {

@@ -1,11 +1,29 @@
 import { env } from "cloudflare:workers";
+import { openContext } from "../../core/calls/context.ts";
+import { perform } from "../../core/calls/perform.ts";
+import { toFailure } from "../../core/failure.ts";
+import { sessionIdentity } from "../../core/sign-in/sessions.ts";
 import { routeOf } from "../../workers/api/route.ts";
 import worker from "../../workers/index.ts";
+import { openPlatform } from "../../workers/platform.ts";
 import { ORIGIN } from "../support/clients/rest.ts";
 import { rpcClient } from "../support/clients/rpc.ts";
 
+export const platform = () => openPlatform(env, { waitUntil() {} });
+
 /** Failures that say nothing of the caller's right. */
 export const UNTRIED = ["internal", "unavailable", "rate_limited"];
+
+/** Failures that say that a caller may not have an object, or that it has none such. */
+const REFUSALS = [
+  ...["unauthenticated", "access_denied", "not_found", "unknown_name", "not_granted", "agent_key_required"],
+  ...["endpoint_not_found", "agent_not_available", "playbook_not_exposed", "skill_not_permitted"],
+  "not_authorized",
+];
+
+/** A field that names nothing known is a mistake in the input. */
+export const isRefusal = ({ code, text }) =>
+  REFUSALS.includes(code) || (code === "invalid_input" && /\w: There is no /.test(text));
 
 export const cookieOf = ({ cookies }) => [...cookies].map((pair) => pair.join("=")).join("; ");
 
@@ -34,7 +52,7 @@ export async function overRest({ headers, browser }, operation, input) {
   return { text, code: response.ok ? undefined : codeOf(text) };
 }
 
-const MCP_REFUSALS = { 401: "unauthenticated", 403: "access_denied" };
+const MCP_REFUSALS = { 401: "unauthenticated", 403: "access_denied", 404: "not_found" };
 const INVALID_PARAMS = -32602;
 
 export async function overMcp(caller, { server, name }, input) {
@@ -47,7 +65,28 @@ export async function overMcp(caller, { server, name }, input) {
   };
 }
 
-export const waysTo = (operation) => (operation.tool ? [overRest, overMcp] : [overRest]);
+export function consoleContext({ session }) {
+  const current = platform();
+  const identity = sessionIdentity(current, session);
+  return openContext({ platform: current, identity, origin: ORIGIN, client: "Console" });
+}
+
+/** As the console's pages and forms call an operation, whether or not one calls this one yet. */
+async function inConsole(caller, operation, input) {
+  try {
+    const output = await perform(await consoleContext(caller), operation, input);
+    const isFile = output instanceof Response;
+    return { text: isFile ? Buffer.from(await output.arrayBuffer()).toString() : JSON.stringify(output) };
+  } catch (error) {
+    const failure = toFailure(error);
+    return { text: JSON.stringify(failure), code: failure.code };
+  }
+}
+
+export function waysTo(operation, { session } = {}) {
+  if (session) return [inConsole];
+  return operation.tool ? [overRest, overMcp] : [overRest];
+}
 
 /**
  * Maps a few at a time, which lets requests share their reads. workerd looks at its sockets and timers only when it has

@@ -1,18 +1,20 @@
 // Sends every operation as every stranger, and says what went wrong.
 import { neededBy, unfiltered } from "./inputs.ts";
-import { inParallel, UNTRIED, waysTo } from "./send.ts";
+import { inParallel, isRefusal, UNTRIED, waysTo } from "./send.ts";
 
-/** These succeed although they name something of the victim's. They still must tell nothing and change nothing. */
-const ANSWERED = {
-  explain_call: "It explains that there is no such tool or caller",
+const OWN_RUN = "A run's own execution counts, whichever it names";
+/** These are not refused although they name something of the victim's. They still must tell and change nothing. */
+export const ANSWERED = {
   get_nevermined_config: "It answers as for an agent that is not on sale",
   remove_agent_permission: "It takes from the caller's own agent what that does not have",
   exchange_portal_login: "A delegate vouches for the guests of all its workspace's agents",
-  report: "A run's own execution counts, whichever it names",
-  set_canvas: "The same",
-  patch_canvas: "The same",
-  send_voice_reply: "The same",
-  write_user_memory: "The same",
+  call_user:
+    "It finds that the stranger's own agent has no telephone. The execution only tells repeats apart",
+  report: OWN_RUN,
+  set_canvas: OWN_RUN,
+  patch_canvas: OWN_RUN,
+  send_voice_reply: OWN_RUN,
+  write_user_memory: OWN_RUN,
 };
 
 /**
@@ -46,26 +48,32 @@ const naming =
   (value) =>
     [value].flat().some((one) => ids.includes(one) || /^victim-/.test(one));
 
-/** Sends each operation as each of the party, in every way and with each of its inputs, and lists what went wrong. */
-async function faultsOf(party, secretsIn, operations, inputsFor) {
-  const { callers, leakIn, mayRead = [] } = party;
-  const attempts = Object.entries(callers).flatMap(([kind, caller]) =>
+const attemptsOf = (callers, operations, inputsFor) =>
+  Object.entries(callers).flatMap(([kind, caller]) =>
     operations.flatMap((operation) =>
       inputsFor(operation, caller).flatMap((input) =>
-        waysTo(operation).map((way) => ({ kind, caller, operation, way, input })),
+        waysTo(operation, caller).map((way) => ({ kind, caller, operation, way, input })),
       ),
     ),
   );
+
+/** Sends each operation as each of the party, in every way and with each of its inputs, and lists what went wrong. */
+async function faultsOf(party, secretsIn, operations, inputsFor) {
+  const { callers, leakIn, mayRead = [] } = party;
+  const attempts = attemptsOf(callers, operations, inputsFor);
   const found = await inParallel(attempts, async ({ kind, caller, operation, way, input }) => {
     const { text, code } = await way(caller, operation, input);
     const isReader = mayRead.includes(kind) && operation.group === "read";
-    const leak = secretsIn(text)[0] ?? (!isReader && leakIn(text, JSON.stringify(input)));
-    const mayPass = isReader || operation.name in ANSWERED;
+    const leak = secretsIn(text)[0] ?? (!isReader && leakIn(text, JSON.stringify([input, caller.headers])));
+    const isLetIn = !isReader && !isRefusal({ text, code }) && isAimed(operation, input, naming(party));
+    if (isLetIn) party.answered.add(operation.name);
+    const isKnown = caller.knownOver?.includes(way) ?? true;
     const faults = [
       leak && `told ${leak}`,
-      !code && !mayPass && isAimed(operation, input, naming(party)) && "was not refused",
+      isLetIn && !(operation.name in ANSWERED) && `was not refused: ${code ?? "it succeeded"}`,
       UNTRIED.includes(code) && `was not put to the test: ${code}`,
-      code === "unauthenticated" && !caller.mcpPath && kind !== "guest" && "found its caller signed out",
+      isKnown && code === "unauthenticated" && "found its caller signed out",
+      !isKnown && code !== "unauthenticated" && "took a credential that is for something else",
     ];
     return faults.filter(Boolean).map((fault) => ({ what: `${operation.name} ${fault}`, who: kind }));
   });
@@ -86,11 +94,19 @@ export const trespass = (party, secretsIn, operations, inputFor) =>
     variants(operation, inputFor(operation), caller, naming(party)),
   );
 
+/** Sends operations that none of these callers may use at all, and lists those that were not refused. */
+export function overreach(callers, operations, inputs) {
+  const attempts = attemptsOf(callers, operations, ({ name }) => [inputs[name]]);
+  return inParallel(attempts, async ({ kind, caller, operation, way, input }) =>
+    isRefusal(await way(caller, operation, input)) ? [] : `${operation.name} (${kind})`,
+  );
+}
+
 /** Opens each address in the party's browsers: a guest's for the workspace page, and another's for the console. */
 export function browse({ browsers, leakIn }, paths: string[]) {
   const visits = Object.entries(browsers).flatMap(([kind, browser]) =>
     paths
-      .filter((path) => (kind === "guest") === /^\/workspace(\/|$)/.test(path))
+      .filter((path) => kind.endsWith("guest") === /^\/workspace(\/|$)/.test(path))
       .map((path) => ({ kind, browser, path })),
   );
   return inParallel(visits, async ({ kind, browser, path }) => {

@@ -1,4 +1,4 @@
-// Stand-ins for Telegram and Slack, written from their documentation. Each has one bot.
+// Stand-ins for Telegram and Slack, written from their documentation. Each has one bot, and Slack a spare one.
 import { createHmac } from "node:crypto";
 import { expect, vi } from "vitest";
 import { type Actor, ok } from "./clients/actor.ts";
@@ -73,6 +73,8 @@ export async function startTelegram() {
 
 export async function startSlack() {
   const secrets = { bot_token: "xoxb-1-test-token", signing_secret: "0123456789abcdef0123456789abcdef" };
+  const spareToken = "xoxb-2-spare-token";
+  const bots = { [secrets.bot_token]: "UBOT", [spareToken]: "USPARE" };
   const box = outbox();
   const channels = [
     { id: "C1", name: "general", is_private: false },
@@ -87,11 +89,11 @@ export async function startSlack() {
       return new Response("OK");
     }
     const result = (fields: object) => Response.json({ ok: true, ...fields });
-    if (headers.authorization !== `Bearer ${secrets.bot_token}`)
-      return result({ ok: false, error: "invalid_auth" });
+    const user_id = bots[headers.authorization?.replace("Bearer ", "")];
+    if (!user_id) return result({ ok: false, error: "invalid_auth" });
     const method = url.pathname.replace("/api/", "");
     const input = Object.fromEntries(new URLSearchParams(body));
-    if (method === "auth.test") return result({ user_id: "UBOT", user: "test_bot", team: "Test team" });
+    if (method === "auth.test") return result({ user_id, user: "test_bot", team: "Test team" });
     if (method === "users.conversations") {
       // Slack may give fewer than the limit.
       const at = Number(input.cursor ?? 0);
@@ -107,8 +109,8 @@ export async function startSlack() {
     return result({ ts: newTs() });
   });
 
-  const connect = async (owner: Actor, agent: { path: string }) => {
-    const { webhook_url } = await ok(owner.put(`${agent.path}/channels/slack`, secrets));
+  const connect = async (owner: Actor, agent: { path: string }, bot_token = secrets.bot_token) => {
+    const { webhook_url } = await ok(owner.put(`${agent.path}/channels/slack`, { ...secrets, bot_token }));
     const deliver = (payload: object, { secret = secrets.signing_secret, age = 0 } = {}) => {
       const isForm = payload instanceof URLSearchParams;
       const body = isForm ? String(payload) : JSON.stringify(payload);
@@ -131,7 +133,13 @@ export async function startSlack() {
     };
     return { ...box, deliver, message, ask };
   };
-  return { ...server, secrets, connect, settings: { PATCHBAY_SLACK_API_URL: `${server.url}/api` } };
+  return {
+    ...server,
+    secrets,
+    spareToken,
+    connect,
+    settings: { PATCHBAY_SLACK_API_URL: `${server.url}/api` },
+  };
 }
 
 /** Signs an account in to a connected bot, with the code from the mailbox. */

@@ -30,7 +30,7 @@ async function equip({ team, keeper, guest }) {
     post("/skills", { content: skillText("victim-skill", TEXT) }),
     post("/skills/library-skill"),
     post("/credentials/inject", { files: { ".env": `WORD=${secret("file")}` } }),
-    post("/a2a/inbound-allowlist", { add: [guest] }),
+    post("/a2a/inbound-allowlist", { add: [guest, keeper.email] }),
     put("/a2a/exposure", { enabled: true }),
     put("/mcp-exposed", { enabled: true }),
     put("/github-pat", { pat: secret("agent-github") }),

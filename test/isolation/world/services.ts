@@ -14,11 +14,16 @@ import { HOSTILE, secret, TEAMWIDE, TEXT } from "./marks.ts";
 const complaint = ({ headers, url }) =>
   `${TEXT} ${url.search} ${Object.entries(headers).filter(([name]) => /^(auth|x-)/.test(name))}`;
 
+const REPOSITORY = "/repos/acme/skills";
+const describeRepository = ({ origin }: URL) =>
+  Response.json({ clone_url: `${origin}/skills.git`, html_url: origin, default_branch: "main" });
+
 /** Everything outside Patchbay, on loopback. `settings` point Patchbay at it. */
 export async function startServices() {
   const held = gate();
   const failing = () =>
     serve((_request, received) => {
+      if (received.url.pathname === REPOSITORY) return describeRepository(received.url);
       const message = complaint(received);
       const status = received.url.pathname.startsWith("/hook") ? 200 : 403;
       return Response.json({ message, err: message, error: { message } }, { status });
@@ -60,11 +65,11 @@ export async function startServices() {
     ]);
   const folder = { "skills/fetched/SKILL.md": skillText("fetched", `${TEAMWIDE} ${HOSTILE}`) };
   await git.push("acme/skills", folder);
-  const github = await serve((request, { url }) =>
-    url.pathname === "/user"
-      ? Response.json({ login: "someone" })
-      : fetch(new URL(url.pathname, git.api.url), { headers: request.headers, redirect: "manual" }),
-  );
+  const github = await serve((request, { url }) => {
+    if (url.pathname === "/user") return Response.json({ login: "someone" });
+    if (url.pathname === REPOSITORY) return describeRepository(url);
+    return fetch(new URL(url.pathname, git.api.url), { headers: request.headers, redirect: "manual" });
+  });
   const configured = [mailbox, nevermined, telegram, slack, twilio];
   const servers = [upstream, broken, model, git.api, git.downloads, github, vendor, ...configured];
   return {

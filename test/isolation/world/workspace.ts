@@ -33,9 +33,8 @@ async function addServers(team, { upstream, broken, vendor }) {
     ok(team.post("/api/servers", { name: `victim-${name}`, url, description: TEXT, ...fields }));
   const oauth = { client_id: "client", client_secret: secret("oauth-client") };
   await Promise.all([
-    add("server", { credential: "victim-credential", pinned: true }),
+    add("server", { credential: "victim-credential" }),
     add("personal", { personal: "token" }),
-    add("hosted"),
     add("oauth", { url: vendor.url, oauth }),
     add("down", { url: broken, credential: "victim-basic" }),
     ...["header", "query"].map((type) => add(type, { credential: `victim-${type}` })),
@@ -64,6 +63,8 @@ export async function furnishWorkspace(team, services) {
   const post = (path, input?) => ok(team.post(`/api${path}`, input));
   await plantCredentials(team);
   await addServers(team, services);
+  // A server that is pinned from the start holds back all its tools.
+  await ok(team.patch("/api/servers/victim-server", { pinned: true }));
   await ok(team.put("/api/settings/default-model", { ...model.runtime, credential: "victim-model" }));
   await ok(team.put("/api/settings/github-pat", { pat: secret("workspace-github") }));
 
@@ -118,7 +119,7 @@ export async function furnishWorkspace(team, services) {
   const pending = await team.get("/api/servers/victim-server/pending");
   const { clients } = await ok(keeper.get("/api/oauth/clients"));
   return {
-    ...{ owner, keeper, grants },
+    ...{ owner, keeper, grants, runnerToken: runner.token },
     relayed: replies.map(({ raw }) => raw),
     issued: [
       owner.key,
