@@ -5,6 +5,8 @@ import { temporaryFolder } from "./support/cleanup.ts";
 import { ROOT, run } from "./support/command.ts";
 
 const LAUNCHER = join(ROOT, "cli/launch.js");
+const COMMAND = join(ROOT, "cli/patchbay.js");
+const INSTALL = `[ "$1" = create ] && mkdir -p "$4/bin" && ln -s "${process.execPath}" "$4/bin/node"`;
 const AS_NODE_20 = `--import=data:text/javascript,Object.defineProperty(process.versions,"node",{value:"20.0.0"})`;
 
 /** A machine with an old Node and nothing on its PATH but what a test puts in `folder`. */
@@ -14,7 +16,9 @@ function oldMachine() {
   const launch = (...args: string[]) => run(process.execPath, [AS_NODE_20, LAUNCHER, ...args], { env }).ended;
   const micromamba = (script: string) =>
     writeFileSync(join(folder, "micromamba"), `#!/bin/sh\nPATH=/usr/bin:/bin\n${script}\n`, { mode: 0o755 });
-  return { launch, micromamba };
+  const patchbay = (...args: string[]) =>
+    run(process.execPath, [AS_NODE_20, COMMAND, ...args], { env }).ended;
+  return { launch, patchbay, micromamba };
 }
 
 test("passes on arguments and the exit code", async () => {
@@ -40,14 +44,23 @@ test("says in one line which Node is needed when it cannot fetch it", async () =
 
 test("installs Node through micromamba once, and keeps nothing of a failed attempt", async () => {
   const { launch, micromamba } = oldMachine();
-  const install = `[ "$1" = create ] && mkdir -p "$4/bin" && ln -s "${process.execPath}" "$4/bin/node"`;
 
-  micromamba(`${install}; exit 1`);
+  micromamba(`${INSTALL}; exit 1`);
   expect(await launch("-p", "6 * 7")).toMatchObject({
     code: 1,
     output: expect.stringContaining("could not install"),
   });
-  micromamba(install);
+  micromamba(INSTALL);
   expect((await launch("-p", "6 * 7")).output).toMatch(/^Installing Node 24.*\n42\n$/);
   expect((await launch("-p", "6 * 7")).output).toBe("42\n");
+});
+
+test("the command starts no second Node, unless the first is too old", async () => {
+  const env = { NODE_OPTIONS: "--import=data:text/javascript,console.log(`started`)" };
+  const { output } = await run(process.execPath, [COMMAND, "--version"], { env }).ended;
+  expect(output).toMatch(/^started\n[\d.]+\n$/);
+
+  const { patchbay, micromamba } = oldMachine();
+  micromamba(INSTALL);
+  expect((await patchbay("--version")).output).toMatch(/^Installing Node 24.*\n[\d.]+\n$/);
 });
