@@ -22,6 +22,8 @@ export interface Platform extends Storage {
   settings: Settings;
   /** Keeps the invocation alive until work that outlasts the reply is done. */
   defer(work: Promise<unknown>): void;
+  /** Waits until every isolate's lease of this moment has ended. */
+  outlastLeases(): Promise<void>;
   /** Starts a call's audit row, and returns the function that completes it. Only a board run has to wait for that. */
   recordCall(call: CallStart): (verdict: Verdict) => Promise<void> | void;
   /** Keeps a batch of audit rows that the store did not take, and writes it later. */

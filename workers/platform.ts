@@ -1,5 +1,6 @@
 import { recordCall } from "../core/audit/recorder.ts";
 import { alsoOnTimeline } from "../core/board/timeline.ts";
+import { LEASE_MS } from "../core/calls/leases.ts";
 import type { Switchboard } from "../core/calls/switchboard.ts";
 import type { SlotKeeper } from "../core/executions/run.ts";
 import { lazy } from "../core/lazy.ts";
@@ -62,6 +63,7 @@ export function openPlatform(env: Env, invocation: Pick<ExecutionContext, "waitU
     main: store("main"),
     audit: store("audit"),
     defer: (work) => invocation.waitUntil(work),
+    outlastLeases: () => scheduler.wait(LEASE_MS),
     recordCall: (call) => alsoOnTimeline(platform, call, recordCall(platform, call)),
     spool: async (batch) => env.AUDIT_SPOOL.getByName("spool").keep(batch),
     operations: async () => (await loadCatalogue()).operations,

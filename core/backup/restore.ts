@@ -5,7 +5,6 @@ import { OPERATOR_WORKSPACE, preferences, workspaces } from "../../schema/access
 import { executions } from "../../schema/executions.ts";
 import { MIGRATIONS } from "../../schema/migrations/index.ts";
 import { rooms } from "../../schema/rooms.ts";
-import { LEASE_MS } from "../calls/leases.ts";
 import { Failure } from "../failure.ts";
 import { PUBLIC_URL } from "../instance/address.ts";
 import type { Platform } from "../platform.ts";
@@ -152,5 +151,5 @@ export async function finishRestore(platform: Platform, backup: Manifest): Promi
     ...catchUp("main", backup),
     ...(await adjustments(platform)),
   ]);
-  await scheduler.wait(LEASE_MS);
+  await platform.outlastLeases();
 }

@@ -8,7 +8,7 @@ import { everyWorkspace, type Query } from "../storage/database.ts";
 import type { Guard } from "../storage/guard.ts";
 import { type Announcement, batchAnnouncing } from "./announce.ts";
 import type { Context } from "./context.ts";
-import { keepLease, LEASE_MS, type Lease, VERSIONS } from "./leases.ts";
+import { keepLease, type Lease, VERSIONS } from "./leases.ts";
 import { CHANGES, changeBoard } from "./switchboard.ts";
 
 export interface Change<Writes extends readonly Query[]> {
@@ -64,7 +64,7 @@ export async function applyChange<const Writes extends readonly Query[]>(
       .publish(CHANGES, outdates)
       .catch(() => {}),
   );
-  if (revokes) await scheduler.wait(LEASE_MS);
+  if (revokes) await platform.outlastLeases();
   return results as BatchResponse<Writes>;
 }
 
@@ -85,4 +85,21 @@ export async function commit<const Writes extends readonly Query[]>(
   const writes: Query[] = [...change.writes, record];
   const results = await applyChange(platform, caller.workspace.id, { ...change, writes });
   return results.slice(0, -1) as BatchResponse<Writes>;
+}
+
+/** Runs work of many changes. Those that take access away do not each wait for the leases to end: the whole does. */
+export async function revokingTogether(
+  context: Context,
+  work: (context: Context) => Promise<unknown>,
+): Promise<void> {
+  const { platform } = context;
+  let revoked = false;
+  async function outlastLeases(): Promise<void> {
+    revoked = true;
+  }
+  try {
+    await work({ ...context, platform: { ...platform, outlastLeases } });
+  } finally {
+    if (revoked) await platform.outlastLeases();
+  }
 }

@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { revokingTogether } from "../calls/commit.ts";
 import type { Context } from "../calls/context.ts";
 import { Failure, toFailure } from "../failure.ts";
 import { asObject } from "../json.ts";
@@ -26,17 +27,19 @@ async function takeAll(context: Context, stages: Stage[], onFailure: "stop" | "g
   for (const together of stages) {
     const taken: Stage = [];
     progress.taken.push(taken);
-    await pLimit(AT_ONCE).map(together, async (step) => {
-      if (onFailure === "stop" && progress.failed.length > 0) return;
-      try {
-        const output = await take(context, step);
-        taken.push(step);
-        const note = step.section.remark?.(asObject(output));
-        if (note) progress.notes.set(step.path, note);
-      } catch (error) {
-        progress.failed.push([step, error]);
-      }
-    });
+    await revokingTogether(context, (inStage) =>
+      pLimit(AT_ONCE).map(together, async (step) => {
+        if (onFailure === "stop" && progress.failed.length > 0) return;
+        try {
+          const output = await take(inStage, step);
+          taken.push(step);
+          const note = step.section.remark?.(asObject(output));
+          if (note) progress.notes.set(step.path, note);
+        } catch (error) {
+          progress.failed.push([step, error]);
+        }
+      }),
+    );
   }
   return progress;
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { systems } from "../../schema/systems.ts";
 import { runs } from "../agents/reach.ts";
-import { commit } from "../calls/commit.ts";
+import { commit, revokingTogether } from "../calls/commit.ts";
 import type { Context } from "../calls/context.ts";
 import { Failure, toFailure } from "../failure.ts";
 import { newId } from "../ids.ts";
@@ -69,7 +69,7 @@ async function saveSystem(
   return system as System;
 }
 
-async function carryOut(
+async function saveMembers(
   context: Context,
   { manifest, strict }: Deployment,
   plans: Plan[],
@@ -90,6 +90,16 @@ async function carryOut(
       if (strict) break;
     }
   }
+}
+
+async function carryOut(
+  context: Context,
+  deployment: Deployment,
+  plans: Plan[],
+  report: Report,
+): Promise<void> {
+  const { manifest } = deployment;
+  await revokingTogether(context, (saving) => saveMembers(saving, deployment, plans, report));
   // Someone else may have deployed a system of this name meanwhile.
   const all = (await membersOf(context.store, manifest.name)).filter(({ agent }) =>
     runs(context.caller, agent),

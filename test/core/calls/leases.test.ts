@@ -1,7 +1,8 @@
 import { env } from "cloudflare:workers";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { LEASE_MS } from "../../../core/calls/leases.ts";
 import { Database } from "../../../durable-objects/database.ts";
+import { setDefaultModel } from "../../support/agents.ts";
 import { ok } from "../../support/clients/rest.ts";
 import { rpcClient } from "../../support/clients/rpc.ts";
 import { newKey, newServer, newWorkspace } from "../../support/setup.ts";
@@ -78,4 +79,29 @@ test("a sync writes only what changed, and outdates no isolate if nothing did", 
   const [batch] = writes();
   expect(batch).toContain("newcomer");
   expect(batch).not.toContain("Says the text back");
+});
+
+describe.concurrent("many changes that take access away wait for the leases once", () => {
+  const names = Array.from({ length: 40 }, (_, index) => `agent-${index}`);
+  const agents = (grants: string[]) => names.map((name) => ({ name, grants }));
+  const members = (grants: string[]) =>
+    Object.fromEntries(names.slice(0, 7).map((name) => [name, { template: "local:triage", grants }]));
+
+  test.for([
+    ["/api/configuration/apply", (grants) => JSON.stringify({ agents: agents(grants) })],
+    [
+      "/api/systems/deploy",
+      (grants) => ({ manifest: JSON.stringify({ name: "desk", agents: members(grants) }) }),
+    ],
+  ])("%s", async ([path, granting], { expect }) => {
+    const team = await newWorkspace();
+    await setDefaultModel(team);
+    await ok(team.post(path, granting(["board@write"])));
+
+    const start = Date.now();
+    await ok(team.post(path, granting(["board@read"])));
+
+    expect(Date.now() - start).toBeGreaterThanOrEqual(LEASE_MS);
+    expect(Date.now() - start, "one by one, it takes seven").toBeLessThan(6 * LEASE_MS);
+  });
 });
