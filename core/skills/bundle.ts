@@ -2,7 +2,8 @@
 
 import { z } from "zod";
 import type { skills } from "../../schema/skills.ts";
-import { type BlobScope, putBlob, readBlob } from "../blobs/store.ts";
+import { type BlobScope, putBlobs, readBlob } from "../blobs/store.ts";
+import { MEGABYTE } from "../bounded.ts";
 import { fileText } from "../calls/fields.ts";
 import { invalidField } from "../failure.ts";
 import { pack, unpack } from "../folders/archive.ts";
@@ -20,6 +21,8 @@ import { MAX_SKILL_MEGABYTES, parseSkill, SKILL_FILE, type Skill } from "./parse
 
 /** With room for a tar's headers. */
 const MAX_UNPACKED_MEGABYTES = MAX_SKILL_MEGABYTES + 1;
+/** Packing a skill copies it, so only about this much is packed at a time. */
+const LOT_BYTES = 3 * MEGABYTE;
 
 export type Bundle = Omit<typeof skills.$inferSelect, "workspaceId" | "sourceId" | "path">;
 
@@ -27,13 +30,43 @@ export function bundleOf({ name, traits, blobId, fileCount, size, version }: Bun
   return { name, traits, blobId, fileCount, size, version };
 }
 
-/** Stores a skill, unless one of the `known` is the same already. */
-export async function storeSkill(scope: BlobScope, skill: Skill, known: Bundle[] = []): Promise<Bundle> {
-  const { name, traits, folder } = skill;
-  const tar = await pack(folder);
-  const version = digest(tar).slice(0, 12);
-  const blobId = known.find((one) => one.version === version)?.blobId ?? (await putBlob(scope, tar));
-  return { name, traits, blobId, version, fileCount: folder.size, size: sizeOf(folder) };
+async function storeTogether(scope: BlobScope, given: Skill[], known: Bundle[]): Promise<Bundle[]> {
+  const blobIds = new Map(known.map(({ version, blobId }) => [version, blobId]));
+  const packed = await Array.fromAsync(given, async ({ name, traits, folder }) => {
+    const tar = await pack(folder);
+    return {
+      tar,
+      name,
+      traits,
+      version: digest(tar).slice(0, 12),
+      fileCount: folder.size,
+      size: sizeOf(folder),
+    };
+  });
+  const fresh = packed.filter(({ version }) => !blobIds.has(version));
+  const ids = await putBlobs(
+    scope,
+    fresh.map(({ tar }) => tar),
+  );
+  for (const [index, { version }] of fresh.entries()) blobIds.set(version, ids[index] as string);
+  return packed.map(({ tar: _tar, ...bundle }) => ({
+    ...bundle,
+    blobId: blobIds.get(bundle.version) as string,
+  }));
+}
+
+/** Stores skills in a few round trips, but for those that are the same as one of the `known`. */
+export async function storeSkills(scope: BlobScope, given: Skill[], known: Bundle[] = []): Promise<Bundle[]> {
+  let size = 0;
+  const lots = Map.groupBy(given, ({ folder }) => {
+    size += sizeOf(folder);
+    return Math.floor(size / LOT_BYTES);
+  });
+  return (await Array.fromAsync(lots.values(), (lot) => storeTogether(scope, lot, known))).flat();
+}
+
+export async function storeSkill(scope: BlobScope, skill: Skill): Promise<Bundle> {
+  return (await storeSkills(scope, [skill]))[0] as Bundle;
 }
 
 export async function openSkill(scope: BlobScope, { blobId }: Bundle): Promise<Folder> {

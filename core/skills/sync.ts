@@ -4,7 +4,7 @@ import type { Context } from "../calls/context.ts";
 import { Failure } from "../failure.ts";
 import { download, resolveRef } from "../folders/repository.ts";
 import type { Query } from "../storage/database.ts";
-import { storeSkill } from "./bundle.ts";
+import { type Bundle, storeSkills } from "./bundle.ts";
 import { skillsIn } from "./discover.ts";
 
 export type Source = Omit<typeof skillSources.$inferSelect, "workspaceId">;
@@ -37,10 +37,9 @@ export async function readSource(
   }
   const ofSource = eq(skills.sourceId, source.id);
   const known = await store.select(skills, ofSource);
-  const writes: Query[] = [store.delete(skills, ofSource)];
-  for (const { path, ...skill } of found) {
-    const bundle = await storeSkill(context, skill, known);
-    writes.push(store.insert(skills, { ...bundle, path, sourceId: source.id }));
-  }
-  return { synced: { ...synced, warnings }, writes };
+  const bundles = await storeSkills(context, found, known);
+  const inserts = found.map(({ path }, index) =>
+    store.insert(skills, { ...(bundles[index] as Bundle), path, sourceId: source.id }),
+  );
+  return { synced: { ...synced, warnings }, writes: [store.delete(skills, ofSource), ...inserts] };
 }

@@ -2,7 +2,7 @@ import { eq } from "drizzle-orm";
 import { agentTemplates } from "../../schema/templates.ts";
 import type { Agent } from "../agents/agent.ts";
 import type { Context } from "../calls/context.ts";
-import { type Bundle, storeSkill } from "../skills/bundle.ts";
+import { storeSkills } from "../skills/bundle.ts";
 import { changeSkills } from "../skills/deliver.ts";
 import { skillsOf } from "../skills/installed.ts";
 import { among } from "../storage/database.ts";
@@ -30,12 +30,9 @@ export async function furnish(
 ): Promise<void> {
   const { store } = context;
   const own = (await skillsOf(store, agent.id)).filter(({ own }) => own);
-  const bundles: Bundle[] = [];
-  for (const skill of template.skills) {
-    const bundle = await storeSkill(context, skill, own);
-    if (!own.some(({ name, version }) => name === bundle.name && version === bundle.version))
-      bundles.push(bundle);
-  }
+  const bundles = (await storeSkills(context, template.skills, own)).filter(
+    (bundle) => !own.some(({ name, version }) => name === bundle.name && version === bundle.version),
+  );
   await changeSkills(context, agent, { bundles, own: true });
   const origin = { template: template.id, credential: template.credential, card: template.card };
   await store

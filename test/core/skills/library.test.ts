@@ -2,6 +2,7 @@ import { zipSync } from "fflate";
 import { expect, test } from "vitest";
 import { ok } from "../../support/clients/rest.ts";
 import { skillText } from "../../support/git-host.ts";
+import { meteredActor, newMeter, startMetering } from "../../support/metering.ts";
 import { newCredential, newUser } from "../../support/setup.ts";
 import { teamWithAgent, useGitHost } from "../files/team.ts";
 
@@ -76,6 +77,23 @@ test("a moved tag is refused, and the skills stay as they were", async () => {
   expect((await team.post(`${SOURCES}/shared/sync`)).text).toContain("moved_tag");
   expect((await tool("get_skill", { skill_name: "a" })).content).toContain("Reviewed");
   expect((await ok(team.get(SOURCES))).sources).toMatchObject([{ failing: true }]);
+});
+
+test("a source of many skills is stored in few round trips, each under its own name", async () => {
+  const host = await useGitHost();
+  const { team, tool } = await teamWithAgent();
+  const names = Array.from({ length: 60 }, (_, index) => `skill-${index}`);
+  const texts = names.map((name) => [`skills/${name}/SKILL.md`, skillText(name, `I am ${name}.`)]);
+  const large = { "skills/skill-3/data.txt": "a".repeat(3_500_000) };
+  await host.push("acme/skills", { ...Object.fromEntries(texts), ...large });
+  const meter = newMeter();
+  startMetering();
+
+  await ok(meteredActor(meter, team).post(SOURCES, source));
+
+  expect(meter.subrequests).toBeLessThan(names.length / 2);
+  for (const skill_name of ["skill-0", "skill-3", "skill-59"])
+    expect((await tool("get_skill", { skill_name })).content).toContain(`I am ${skill_name}.`);
 });
 
 test("of skills with one name an upload wins, then the lower priority number", async () => {
