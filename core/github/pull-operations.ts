@@ -161,8 +161,10 @@ const listChecks = operation({
     const { github, at } = repository;
     const ref = (await readPull(repository, input)).head.sha;
     const query = { ...at, ref, ...pageQuery(input) };
-    const runs = await github.request("GET /repos/{owner}/{repo}/commits/{ref}/check-runs", query);
-    const combined = await github.request("GET /repos/{owner}/{repo}/commits/{ref}/status", query);
+    const [runs, combined] = await Promise.all([
+      github.request("GET /repos/{owner}/{repo}/commits/{ref}/check-runs", query),
+      github.request("GET /repos/{owner}/{repo}/commits/{ref}/status", query),
+    ]);
     const checks = [
       ...runs.data.check_runs.map(({ id, name, status, conclusion, output, html_url }) => ({
         id: Number(id),

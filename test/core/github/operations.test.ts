@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { gate } from "../../support/agents.ts";
 import { GIT_DATABASE, pullOf, startGithub } from "../../support/github-server.ts";
 import { serve } from "../../support/http/serve.ts";
 import { newWorkspace } from "../../support/setup.ts";
@@ -40,6 +41,27 @@ describe.concurrent("pull requests", () => {
     expect(files).toMatchObject([
       { patch: expect.stringMatching(/\+\n\[60000 more characters]$/) },
       { patch: null },
+    ]);
+  });
+
+  test("checks and commit statuses are asked for together, and listed as one", async () => {
+    const both = gate();
+    const commit = `GET /commits/${pullOf().head.sha}`;
+    const github = await startGithub(await newWorkspace(), {
+      "GET /pulls/7": pullOf(),
+      [`${commit}/check-runs`]: async () => {
+        await both.passed();
+        return { check_runs: [{ id: 1, name: "test", conclusion: "failure", output: {} }] };
+      },
+      [`${commit}/status`]: () => {
+        both.open();
+        return { statuses: [{ id: 2, context: "deploy", state: "pending" }] };
+      },
+    });
+
+    expect((await github.call("pr_checks", { number: 7 })).checks).toMatchObject([
+      { name: "test", state: "failure" },
+      { name: "deploy", state: "pending" },
     ]);
   });
 
