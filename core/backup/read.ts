@@ -83,10 +83,11 @@ export async function readTable(
   name: string,
   after: number,
 ): Promise<Page> {
-  const table = (await tablesOf(platform, store)).find((one) => one.name === name);
+  const [table] = await tablesOf(platform, store, name);
   if (!table) throw new Failure("not_found", `The ${store} store has no table "${name}".`);
   const from = identifier(name);
-  const [rows = []] = await platform[store]([
+  const [[highest] = [], rows = []] = await platform[store]([
+    plain(`select max(rowid) from ${from}`),
     plain(
       `with recursive page (row, count, bytes) as (
         select ?, 0, 0
@@ -99,7 +100,8 @@ export async function readTable(
       after,
     ),
   ]);
-  return { tables: [{ table: name, rows }], next: rows.length > 0 ? Number(rows.at(-1)?.[0]) : null };
+  const [last] = rows.at(-1) ?? [];
+  return { tables: [{ table: name, rows }], next: Number(last) < Number(highest?.[0]) ? Number(last) : null };
 }
 
 /** The rows that have changed since the backup began. The page without a `next` completes the store. */

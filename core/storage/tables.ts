@@ -25,9 +25,9 @@ export function madeBy(store: StoreName, kind: "TABLE" | "VIEW"): string[] {
   return [...new Set(names)];
 }
 
-/** A store's tables, each after those that it refers to. */
-export async function tablesOf(storage: Storage, store: StoreName): Promise<Table[]> {
-  const names = madeBy(store, "TABLE");
+/** A store's tables, each after those that it refers to, or `only` the one of that name. */
+export async function tablesOf(storage: Storage, store: StoreName, only?: string): Promise<Table[]> {
+  const names = madeBy(store, "TABLE").filter((name) => name === (only ?? name));
   const ofEach = (column: string, pragma: string): Statement =>
     plain(
       `select made.value, found.${column} from json_each(?) as made, ${pragma}(made.value) as found`,

@@ -130,6 +130,15 @@ test("a backup of a busy instance is of one moment", async () => {
   expect(count("agents")).toBe(count("admin_events", '"agent.created"'));
 });
 
+test("a table's last page says that it is the last", async () => {
+  const { admin } = await startPatchbay();
+  const page = (table: string) => ok(admin.post("/api/admin/backups/rows", { store: "main", table }));
+
+  expect(await page("workspaces")).toMatchObject({ tables: [{ rows: [expect.any(Array)] }], next: null });
+  expect(await page("agents")).toEqual({ tables: [{ table: "agents", rows: [] }], next: null });
+  await expect(page("calls")).rejects.toThrow("has no table");
+});
+
 test("a restore that would lose something is refused, and names the cause", async () => {
   const [used, other] = await Promise.all([
     startPatchbay(),
