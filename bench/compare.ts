@@ -14,6 +14,7 @@ export interface Options {
   seconds: number;
   only?: string[];
   profile?: boolean;
+  match?: RegExp;
 }
 
 export interface Table {

@@ -5,7 +5,7 @@ import { auditStore } from "./audit.ts";
 import { boardSizes } from "./board.ts";
 import { coldIsolate } from "./cold.ts";
 import { compare, ENTRANTS, type Options, type Table } from "./compare.ts";
-import { features } from "./features/measure.ts";
+import { features } from "./features/run.ts";
 import { relayBesideFloods } from "./floods.ts";
 import { roundTrips, startUp } from "./probes.ts";
 import { profile } from "./profile.ts";
@@ -87,6 +87,11 @@ await program
   .option("--rounds <n>", "turns that each contender gets", count, 5)
   .option("--seconds <n>", "length of a turn", count, 3)
   .option("--profile", "show where Patchbay spends its time, instead of comparing")
+  .option(
+    "--match <pattern>",
+    'only the features that match, such as "^MCP github"',
+    (text) => new RegExp(text),
+  )
   .addOption(new Option("--only <contenders...>", "leave the others out").choices(Object.keys(ENTRANTS)))
   .addOption(
     new Option("--quick", "a few seconds: proves the set-up, but is too cold for figures").implies({

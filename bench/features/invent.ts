@@ -14,8 +14,10 @@ export const word = (): string => oneOf(PLAIN_WORDS);
 /** From 1 to `most`, and mostly few, as real sizes are. */
 const upTo = (most: number): number => Math.ceil(most * Math.random() ** 2) || 1;
 
-export const several = <Item>(most: number, make: (index: number) => Item): Item[] =>
-  Array.from({ length: upTo(most) }, (_, index) => make(index));
+export const times = <Item>(length: number, make: (index: number) => Item): Item[] =>
+  Array.from({ length }, (_, index) => make(index));
+
+export const several = <Item>(most: number, make: (index: number) => Item): Item[] => times(upTo(most), make);
 
 export const title = (): string => several(8, word).join(" ");
 
@@ -25,6 +27,10 @@ export function prose(mostWords: number): string {
   return `${word()} ${WORDS.slice(start, start + upTo(mostWords)).join(" ")}`;
 }
 
+/** Texts by their paths. */
+export const files = (count: number): Record<string, string> =>
+  Object.fromEntries(times(count, (index) => [`data/${word()}-${index}.md`, prose(1000)]));
+
 function schema(depth: number): object {
   const description = prose(25);
   const type = oneOf(["string", "string", "integer", "boolean", ...(depth > 0 ? ["array", "object"] : [])]);
@@ -32,7 +38,7 @@ function schema(depth: number): object {
   return type === "object" ? objectSchema(depth - 1) : { type, description };
 }
 
-const objectSchema = (depth: number): object => ({
+export const objectSchema = (depth: number): object => ({
   type: "object",
   properties: Object.fromEntries(several(8, () => [word(), schema(depth)])),
 });

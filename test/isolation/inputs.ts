@@ -13,7 +13,9 @@ const WORDS = `new ${HOSTILE}`;
 const FREE_TEXT = /^(description|title|topic|message|question|reason|instructions|caption|response_text)$/;
 const REFERENCE = /(^|_)(id|ids|agent|agents)$|^agent_name$/;
 
-const archive = gzipSync(await tarOf({ "template.yaml": "name: packed", "CLAUDE.md": "Help." })).toBase64();
+const archive = Buffer.from(
+  gzipSync(await tarOf({ "template.yaml": "name: packed", "CLAUDE.md": "Help." })),
+).toString("base64");
 const data = Buffer.from(await tarOf({ "data/notes.txt": "Notes" })).toString("base64");
 
 /** Values for required fields whose schemas ask for more than a type. */

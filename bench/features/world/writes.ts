@@ -1,7 +1,7 @@
 // Each feature's main write. The same inputs fill an instance and are timed on it.
-import type { Upstream } from "../contenders/contender.ts";
-import type { Input } from "./instance.ts";
-import { oneOf, prose, several, title, word } from "./invent.ts";
+import type { Upstream } from "../../contenders/contender.ts";
+import { oneOf, prose, several, title, word } from "../invent.ts";
+import type { Input } from "../send.ts";
 
 /** What an input can refer to. */
 export interface Makings {
@@ -18,7 +18,7 @@ export interface Write {
   /** How many a usual team has. */
   usual: number;
   input(makings: Makings): Input;
-  /** What it makes, as paths name that, and the field of its reply that identifies it. */
+  /** What it makes, if others refer to that, and the field of its reply that identifies it. */
   makes?: [kind: string, field: string];
   /** Whether an agent makes it, with its own key. */
   byAgent?: true;
@@ -68,7 +68,6 @@ export const WRITES: Write[] = [
   {
     operation: "create_key",
     usual: 30,
-    makes: ["key_id", "id"],
     input: (m) => ({ name: m.fresh(word()), grants: grants(m) }),
   },
   {
@@ -109,13 +108,11 @@ export const WRITES: Write[] = [
   {
     operation: "chat_with_agent",
     usual: 50,
-    makes: ["execution_id", "execution_id"],
     input: (m) => ({ agent_name: m.any("agent_name"), message: prose(200), parallel: oneOf([true, false]) }),
   },
   {
     operation: "fan_out",
     usual: 3,
-    makes: ["fan_out_id", "fan_out_id"],
     input: (m) => ({
       agent_name: m.any("agent_name"),
       tasks: [1, 2, 3, 4, 5].map((id) => ({ id: `task-${id}`, message: prose(100) })),
@@ -124,7 +121,6 @@ export const WRITES: Write[] = [
   {
     operation: "create_agent_schedule",
     usual: 12,
-    makes: ["schedule_id", "schedule.id"],
     input: (m) => ({
       agent_name: m.any("agent_name"),
       name: m.fresh(word()),
@@ -146,7 +142,6 @@ export const WRITES: Write[] = [
   {
     operation: "ask_operator",
     usual: 8,
-    makes: ["item_id", "id"],
     byAgent: true,
     input: (m) => ({ request_id: m.fresh("ask"), title: title(), question: prose(80) }),
   },
@@ -160,14 +155,12 @@ export const WRITES: Write[] = [
     operation: "report",
     // An agent may publish only 30 in a minute.
     usual: 6,
-    makes: ["report_id", "report_id"],
     byAgent: true,
     input: () => ({ report_type: `${word()}.weekly`, title: title(), payload: markdown() }),
   },
   {
     operation: "set_canvas",
     usual: 5,
-    makes: ["canvas_id", "canvas_id"],
     byAgent: true,
     input: (m) => ({
       canvas_id: m.fresh(word()),
@@ -189,7 +182,7 @@ export const WRITES: Write[] = [
     operation: "create_project",
     usual: 2,
     makes: ["project", "name"],
-    input: (m) => ({ name: m.fresh(word()), stages: ["Backlog", "Doing", "Review", "Done"] }),
+    input: (m) => ({ name: m.fresh(word()), stages: ["Backlog", "In progress", "Review", "Done"] }),
   },
   {
     operation: "board__create_task",
@@ -197,9 +190,10 @@ export const WRITES: Write[] = [
     makes: ["task_id", "id"],
     input: (m) => ({
       project: m.any("project"),
+      board: "main",
       title: title(),
       description: prose(400),
-      stage: oneOf(["Backlog", "Doing", "Review", "Done"]),
+      stage: oneOf(["Backlog", "In progress", "Review", "Done"]),
       priority: priority(),
     }),
   },
@@ -211,19 +205,16 @@ export const WRITES: Write[] = [
   {
     operation: "board__create_note",
     usual: 10,
-    makes: ["note_id", "id"],
     input: (m) => ({ project: m.any("project"), title: m.fresh(word()), body: prose(800) }),
   },
   {
     operation: "run_agent_loop",
     usual: 2,
-    makes: ["loop_id", "loop_id"],
     input: (m) => ({ agent_name: m.any("agent_name"), message: `{{run}} ${title()}`, max_runs: 2 }),
   },
   {
     operation: "create_rule",
     usual: 4,
-    makes: ["rules", "name"],
     input: (m) => ({
       name: m.fresh(word()),
       effect: oneOf(["deny", "ask"]),
@@ -234,7 +225,6 @@ export const WRITES: Write[] = [
   {
     operation: "create_limit",
     usual: 2,
-    makes: ["limits", "name"],
     input: (m) => ({ name: m.fresh(word()), tools: grants(m), window: "day", max_calls: 1_000_000 }),
   },
 ];
