@@ -2,7 +2,15 @@
 import { JSONParser } from "@streamparser/json";
 // On a document of megabytes, the `yaml` that reads every other file takes five times as long, and far more memory.
 import { CORE_SCHEMA, load, mapTag, mergeTag } from "js-yaml";
-import { inWords, isOddlyIndented, ODD_INDENT, oddSpaceNote, placeAfter, START } from "../text-place.ts";
+import {
+  hasOddEdge,
+  inWords,
+  isOddlyIndented,
+  ODD_INDENT,
+  oddSpaceNote,
+  placeAfter,
+  START,
+} from "../text-place.ts";
 
 export interface Reader {
   format: "JSON" | "YAML";
@@ -20,9 +28,16 @@ export class Unreadable extends Error {
   }
 }
 
+/** Their values are words of the format, which would be passed over if they differed unseen. */
+const KEYWORDS = new Set<unknown>(["openapi", "in", "required", "type"]);
+
 const SCHEMA = CORE_SCHEMA.withTags(mergeTag, {
   ...mapTag,
-  addPair: (map, key, value) => (isOddlyIndented(key) ? ODD_INDENT : mapTag.addPair(map, key, value)),
+  addPair(map, key, value) {
+    if (isOddlyIndented(key)) return ODD_INDENT;
+    if (KEYWORDS.has(key) && hasOddEdge(value)) return `The value of "${key}" has an invisible character`;
+    return mapTag.addPair(map, key, value);
+  },
 } satisfies typeof mapTag);
 
 export function jsonReader(): Reader {

@@ -5,6 +5,7 @@ import { Failure } from "../failure.ts";
 import { type Folder, sizeOf, textOf } from "../folders/folder.ts";
 import { readYaml, yamlBoolean } from "../folders/yaml.ts";
 import { SYSTEM_SKILLS } from "../manuals/library.ts";
+import { oddSpaceNote } from "../text-place.ts";
 
 export const SKILL_FILE = "SKILL.md";
 export const MAX_SKILL_MEGABYTES = 5;
@@ -55,7 +56,10 @@ export function splitSkillFile(folder: Folder): { header: string; instructions: 
   if (text.length > MAX_INSTRUCTIONS_LENGTH)
     throw invalid(`It is over ${MAX_INSTRUCTIONS_LENGTH} characters. Move detail to files beside it.`);
   const found = FRONT_MATTER.exec(text);
-  if (!found) throw invalid('It must start with its name and description, between two lines of "---".');
+  if (!found)
+    throw invalid(
+      `It must start with its name and description, between two lines of "---".${oddSpaceNote(text)}`,
+    );
   // The blank line keeps the parser's line numbers those of the file.
   return { header: `\n${found[1] ?? ""}`, instructions: text.slice(found[0].length).trim() };
 }

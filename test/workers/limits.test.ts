@@ -14,8 +14,9 @@ import { rpcClient } from "../support/clients/rpc.ts";
 import { endless } from "../support/http/replies.ts";
 import { serve } from "../support/http/serve.ts";
 import { useMailbox } from "../support/people.ts";
-import { newServer, newWorkspace, unique, useSettings } from "../support/setup.ts";
+import { newCredential, newServer, newWorkspace, unique, useSettings } from "../support/setup.ts";
 import { newPerson } from "../support/signed-in.ts";
+import { newVendor } from "../support/upstream/oauth.ts";
 import { resultReply } from "../support/upstream/start.ts";
 
 const MEGABYTE = 1024 * 1024;
@@ -239,19 +240,56 @@ test.for([
   expect((await from(`${other}::1`)).status).toBe(within[0].status);
 });
 
-test("an identity provider, a mail service and a Git host are not read for ever", async () => {
+test("a mail service and a Git host are not read for ever", async () => {
   const { url } = await serve(() => endless("application/json", "{"));
   const { origin } = new URL(url);
-  useSettings({ OIDC_ISSUER: origin, OIDC_CLIENT_ID: "a", PATCHBAY_GITHUB_API_URL: origin });
+  useSettings({ PATCHBAY_GITHUB_API_URL: origin });
   await useMailbox(() => new Response(endless("application/json", "{").body, { status: 500 }));
   const team = await newWorkspace();
   const source = await team.post("/api/skills/sources", { name: "shared", repository: "acme/skills" });
 
   expect(source.text).toContain("did not name a commit");
-  expect(await (await gatewayFetch("/sign-in/sso")).text()).toContain("more than 1 MB");
   expect((await team.post("/api/invitations", { email: `${unique("new")}@example.com` })).text).toContain(
     "500 with over 1 MB",
   );
+});
+
+test("a vendor's reply is read up to just its limit", async () => {
+  let size = 0;
+  const { origin } = new URL((await serve(() => new Response(padded({}, size)))).url);
+  useSettings({
+    A2A_OUTBOUND_ENABLED: "true",
+    PATCHBAY_TELEGRAM_API_URL: origin,
+    OIDC_ISSUER: origin,
+    OIDC_CLIENT_ID: "a",
+  });
+  const team = await newWorkspace();
+  const agent = await newAgent(team);
+  const credential = await newCredential(team, { token: "the-token" });
+  await ok(team.put("/api/native-servers/figma", { enabled: true, credential, base_url: origin }));
+  await useTool(team, "register_a2a_endpoint", { name: "partner", url: origin });
+  const script = { "oauth-authorization-server": () => new Response(padded({}, size)) };
+  const vendor = await newVendor(team, { script });
+  const a2aCall = () => ({
+    agent_name: agent.name,
+    endpoint: "partner",
+    message: "Hi",
+    dedup_label: unique("a"),
+  });
+  const askers = {
+    "an identity provider": [1, async () => (await gatewayFetch("/sign-in/sso")).text()],
+    "an authorization server": [1, () => team.post(`/api/servers/${vendor.name}/connect`)],
+    "a remote agent": [1, () => rpcClient(team).call("call_a2a_agent", a2aCall())],
+    Telegram: [10, () => team.put(`${agent.path}/channels/telegram`, { bot_token: "123456:ABC-def" })],
+    Figma: [16, () => rpcClient(team).call("figma__file_structure", { file: "Abc123" })],
+  } as const;
+
+  for (const [name, [megabytes, ask]] of Object.entries(askers)) {
+    size = megabytes * MEGABYTE;
+    expect(JSON.stringify(await ask()), name).not.toContain(" MB");
+    size += 1;
+    expect(JSON.stringify(await ask()), name).toContain(` ${megabytes} MB`);
+  }
 });
 
 test("a result that is nested beyond all use is passed on as it came", async () => {

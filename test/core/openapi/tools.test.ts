@@ -74,6 +74,7 @@ describe("a REST API's document", () => {
       ["openapi: 3.0.0\npaths:\n  /a:\n\u00a0\u00a0\u00a0\u00a0get: {}", "(U+00A0) at line 4, column 1"],
       [`{"a": [${'"é",\n'.repeat(50_000)}1,]}`, "read up to line 50001, column 3"],
       ['{\n"openapi":\u00a0"3.0.0"}', "no-break space (U+00A0) at line 2, column 11"],
+      ["openapi: 3.0.0\npaths: { /a: { parameters: [in: query\u00a0] } }", "(U+00A0) at line 2, column 38"],
       ["\n", "is empty"],
       ['{"swagger": "2.0"}', "Swagger 2.0"],
       [`a: ${"x".repeat(4 * 1024 * 1024)}`, "4 MB of YAML"],

@@ -41,6 +41,7 @@ test.for([
   ["---\nname: ../a\ndescription: b\n---", "name: Use up to"],
   ["---\nname: a\ndescription: 'open\n---", "at line"],
   ["---\nname: a\ndescription:\u00a0b\n---", "no-break space (U+00A0) at line 3, column 13"],
+  ["---\u00a0\nname: a\ndescription: b\n---", "no-break space (U+00A0) at line 1, column 4"],
   ["---\nname: a\ndescription: b\0\n---", "invisible character (U+0000) at line 3, column 15"],
 ])("%j is refused with its cause", ([text, cause]) => {
   expect(() => parse(text)).toThrow(cause);
