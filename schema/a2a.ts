@@ -1,7 +1,8 @@
-import { index, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
+import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 import { workspaceId } from "./access.ts";
 import { agentId } from "./agents.ts";
-import { executions } from "./executions.ts";
+import { EXECUTION_STATUSES, executions } from "./executions.ts";
+import { tally } from "./tallies.ts";
 
 /** The agents that have a public card and take tasks. */
 export const a2aExposures = sqliteTable("a2a_exposures", {
@@ -28,11 +29,31 @@ export const a2aTasks = sqliteTable(
     holder: text("holder").notNull(),
     contextId: text("context_id").notNull(),
     messageId: text("message_id").notNull(),
+    /** Triggers copy these two from the execution, so that they can be indexed by holder. */
+    status: text("status", { enum: EXECUTION_STATUSES }).notNull().default("queued"),
+    changedAt: integer("changed_at").notNull().default(0),
   },
   (table) => [
     uniqueIndex("a2a_tasks_message").on(table.holder, table.messageId),
-    index("a2a_tasks_holder").on(table.holder, table.id),
+    index("a2a_tasks_status").on(table.holder, table.status, table.id),
+    index("a2a_tasks_context").on(table.holder, table.contextId, table.status, table.id),
+    index("a2a_tasks_changed").on(table.holder, table.changedAt),
   ],
+);
+
+/** How many tasks a holder has in each state, by the day that they last changed. */
+export const a2aTallies = sqliteTable(
+  "a2a_tallies",
+  {
+    ...tally(),
+    holder: text("holder").notNull(),
+    /** Each task is counted in its context, and again under the empty name. */
+    contextId: text("context_id").notNull(),
+    status: text("status", { enum: EXECUTION_STATUSES }).notNull(),
+    /** No task that is counted here has a lower id. */
+    firstId: text("first_id").notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.holder, table.contextId, table.day, table.status] })],
 );
 
 /** The remote agents that a workspace's own may call. */

@@ -121,6 +121,7 @@ export const executions = sqliteTable(
     index("executions_agent").on(table.agentId, table.id),
     // Without the workspace in it, the planner would rather read all of a workspace's executions.
     index("executions_status").on(table.agentId, table.status, table.workspaceId, table.id),
+    index("executions_requester").on(table.agentId, table.requesterId, table.workspaceId, table.id),
     index("executions_source").on(table.sourceId, table.id).where(sql`source_id is not null`),
     index("executions_conversation").on(table.conversationId).where(sql`conversation_id is not null`),
     index("executions_age").on(table.createdAt),

@@ -1,8 +1,9 @@
 import { sql } from "drizzle-orm";
-import { index, integer, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
+import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 import { workspaceId } from "./access.ts";
 import { agents } from "./agents.ts";
 import { dueAt, dueIndex } from "./autonomy.ts";
+import { tally } from "./tallies.ts";
 
 export const ITEM_TYPES = ["alert", "question", "approval"] as const;
 export const ITEM_STATUSES = ["pending", "responded", "acknowledged", "expired", "cancelled"] as const;
@@ -58,17 +59,38 @@ export const operatorItems = sqliteTable(
     proposal: object("proposal"),
     /** A held call's exact arguments, for as long as it may still be made. Those in `proposal` are redacted. */
     callArguments: text("call_arguments"),
+    /** Equal in items that every reader and every filter treats alike. */
+    kind: text("kind").generatedAlwaysAs(
+      sql`json_array(agent_id, requester_id, addressee, call_credential, type, status, priority)`,
+    ),
   },
   (table) => [
     uniqueIndex("operator_items_request").on(table.workspaceId, table.requesterId, table.requestId),
     uniqueIndex("operator_items_call").on(table.workspaceId, table.callDigest),
     index("operator_items_status").on(table.workspaceId, table.status, table.id),
     index("operator_items_agent").on(table.agentId, table.status),
-    index("operator_items_workspace").on(table.workspaceId, table.id),
+    index("operator_items_kind").on(table.kind, table.workspaceId, table.createdAt, table.id),
     index("operator_items_age").on(table.createdAt),
     index("operator_items_held").on(table.status).where(sql`call_arguments is not null`),
     dueIndex("operator_items", table),
   ],
+);
+
+/** How many items there are of each kind, by the day that they were made. */
+export const itemTallies = sqliteTable(
+  "item_tallies",
+  {
+    ...tally(),
+    kind: text("kind").notNull(),
+    agentId: text("agent_id"),
+    requesterId: text("requester_id").notNull(),
+    addressee: text("addressee"),
+    callCredential: text("call_credential"),
+    type: text("type", { enum: ITEM_TYPES }).notNull(),
+    status: text("status", { enum: ITEM_STATUSES }).notNull(),
+    priority: text("priority", { enum: ITEM_PRIORITIES }).notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.workspaceId, table.day, table.kind] })],
 );
 
 export const notifications = sqliteTable(

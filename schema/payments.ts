@@ -91,6 +91,7 @@ export const payments = sqliteTable(
     index("payments_by_token").on(table.requestKey, table.tokenDigest),
     index("payments_by_payer").on(table.requestKey, table.payer),
     index("payments_account").on(table.account, table.status),
+    index("payments_unsettled").on(table.workspaceId, table.id).where(sql`status in ('failed', 'unknown')`),
     index("payments_status").on(table.status, table.updatedAt),
   ],
 );

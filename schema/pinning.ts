@@ -18,7 +18,7 @@ export const toolChanges = sqliteTable(
   },
   (table) => [
     index("tool_changes_server").on(table.serverId, table.id),
-    index("tool_changes_tool").on(table.serverId, table.tool),
+    index("tool_changes_tool").on(table.serverId, table.tool, table.id),
   ],
 );
 

@@ -25,9 +25,9 @@ export const reports = sqliteTable(
     createdAt: integer("created_at").notNull(),
   },
   (table) => [
-    index("reports_workspace").on(table.workspaceId, table.createdAt),
-    index("reports_agent").on(table.agentId, table.workspaceId, table.createdAt),
-    index("reports_addressee").on(table.agentId, table.workspaceId, table.addressee, table.createdAt),
+    index("reports_workspace").on(table.workspaceId, table.id),
+    index("reports_agent").on(table.agentId, table.workspaceId, table.id),
+    index("reports_addressee").on(table.addressee, table.agentId, table.workspaceId, table.id),
     index("reports_age").on(table.createdAt),
     index("reports_blob").on(table.blobId),
   ],

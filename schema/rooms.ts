@@ -45,7 +45,7 @@ export const rooms = sqliteTable(
     closedAt: integer("closed_at"),
     closeReason: text("close_reason"),
   },
-  (table) => [index("rooms_patron").on(table.patronId)],
+  (table) => [index("rooms_patron").on(table.patronId, table.id)],
 );
 
 const roomId = () =>

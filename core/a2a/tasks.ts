@@ -1,7 +1,8 @@
 // An inbound task is an execution, so any isolate can read, follow or cancel it.
+
 import { type Artifact, type Message, Role, type Task, TaskState } from "@a2a-js/sdk";
-import { and, count, desc, eq, gte, inArray, lt, type SQL, sql } from "drizzle-orm";
-import { a2aTasks } from "../../schema/a2a.ts";
+import { and, desc, eq, gte, inArray, lt, min, type SQL, sql } from "drizzle-orm";
+import { a2aTallies, a2aTasks } from "../../schema/a2a.ts";
 import { EXECUTION_STATUSES, executions } from "../../schema/executions.ts";
 import type { Agent } from "../agents/agent.ts";
 import type { Context } from "../calls/context.ts";
@@ -12,10 +13,10 @@ import { chatWithAgent } from "../executions/chat-operations.ts";
 import { conversationOf } from "../executions/conversation.ts";
 import type { Execution } from "../executions/run.ts";
 import { Failure } from "../failure.ts";
+import { dayOf, totalOf } from "../storage/tallies.ts";
 import { textPart } from "./parts.ts";
 
 const SENT_BEFORE = new Failure("conflict", "This message has been sent before.");
-const CHANGED_AT = sql<number>`coalesce(${executions.completedAt}, ${executions.startedAt}, ${executions.createdAt})`;
 
 const STATES: Record<Execution["status"], TaskState> = {
   queued: TaskState.TASK_STATE_SUBMITTED,
@@ -55,15 +56,15 @@ function selectTasks(desk: Desk, where: SQL | undefined, texts = { history: true
     messageId,
     status: executions.status,
     error: executions.error,
-    changedAt: CHANGED_AT,
+    changedAt: a2aTasks.changedAt,
     message: sql<string | null>`${texts.history ? executions.message : null}`,
     response: sql<string | null>`${texts.artifacts ? executions.response : null}`,
   };
-  return desk.context.store.pick(fields, a2aTasks, held(desk, where)).innerJoin(executions, ITS_EXECUTION);
+  return desk.context.store.pick(fields, a2aTasks, where).innerJoin(executions, ITS_EXECUTION);
 }
 
 export const findTask = (desk: Desk, id: string): Promise<TaskRow | undefined> =>
-  selectTasks(desk, eq(a2aTasks.id, id)).get();
+  selectTasks(desk, held(desk, eq(a2aTasks.id, id))).get();
 
 /** The matching tasks that are older than `after`, newest first, and how many match in all. */
 export async function listTasks(
@@ -71,19 +72,36 @@ export async function listTasks(
   { contextId, state, changedSince }: Filter,
   page: { after: string; limit: number; history: boolean; artifacts: boolean },
 ): Promise<{ rows: TaskRow[]; total: number }> {
-  const statuses = EXECUTION_STATUSES.filter((status) => STATES[status] === state);
-  const matches = and(
-    contextId ? eq(a2aTasks.contextId, contextId) : undefined,
-    state ? inArray(executions.status, statuses) : undefined,
-    changedSince ? gte(CHANGED_AT, changedSince) : undefined,
+  const { store } = desk.context;
+  // Naming every state lets one index serve with and without that filter.
+  const statuses = EXECUTION_STATUSES.filter((status) => !state || STATES[status] === state);
+  const which = and(
+    eq(a2aTallies.holder, holderOf(desk)),
+    eq(a2aTallies.contextId, contextId ?? ""),
+    inArray(a2aTallies.status, statuses),
   );
+  const { id, status, changedAt } = a2aTasks;
+  const matches = held(
+    desk,
+    and(contextId ? eq(a2aTasks.contextId, contextId) : undefined, inArray(status, statuses)),
+  );
+  const changedAfter = (time: number) => {
+    const days = and(which, gte(a2aTallies.day, dayOf(time)));
+    const oldest = store.pick({ id: min(a2aTallies.firstId) }, a2aTallies, days);
+    return and(gte(id, oldest), sql`+${changedAt} >= ${time}`);
+  };
+  const unread = and(
+    matches,
+    page.after ? lt(id, page.after) : undefined,
+    changedSince ? changedAfter(changedSince) : undefined,
+  );
+  const ids = store.pick({ id }, a2aTasks, unread).orderBy(desc(id)).limit(page.limit);
+  // The plus sign leaves the index of times to be read along.
+  const where = held(desk, sql`+(${matches})`);
+  const tallied = { table: a2aTasks, where, time: changedAt, tallies: a2aTallies, which };
   const [rows, [all]] = await Promise.all([
-    selectTasks(desk, and(matches, page.after ? lt(a2aTasks.id, page.after) : undefined), page)
-      .orderBy(desc(a2aTasks.id))
-      .limit(page.limit),
-    desk.context.store
-      .pick({ total: count() }, a2aTasks, held(desk, matches))
-      .innerJoin(executions, ITS_EXECUTION),
+    selectTasks(desk, inArray(id, ids), page).orderBy(desc(id)),
+    totalOf(store, tallied, changedSince || undefined),
   ]);
   return { rows, total: all?.total ?? 0 };
 }
@@ -94,7 +112,7 @@ export async function startTask(
   { messageId, contextId, text }: { messageId: string; contextId: string; text: string },
 ): Promise<TaskRow> {
   const { agent } = desk;
-  const isRepeat = eq(a2aTasks.messageId, messageId);
+  const isRepeat = held(desk, eq(a2aTasks.messageId, messageId));
   const first = await selectTasks(desk, isRepeat).get();
   if (first) return first;
 
@@ -104,7 +122,7 @@ export async function startTask(
     const conversationId = conversationOf(caller, agent, `a2a ${contextId}`);
     const turn = { id, trigger: "a2a" as const, message: text, conversationId, lane: conversationId };
     await accept(platform, agent, [{ ...(await termsOf(context, agent)), ...turn }], {
-      guards: [store.lacks(a2aTasks, held(desk, isRepeat), SENT_BEFORE)],
+      guards: [store.lacks(a2aTasks, isRepeat, SENT_BEFORE)],
       referring: [store.insert(a2aTasks, { id, holder: holderOf(desk), contextId, messageId })],
     });
     return { status: "accepted" as const, agent: agent.name, execution_id: id, message: "An A2A task." };

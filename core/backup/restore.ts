@@ -54,20 +54,28 @@ function checkReadable({ settings }: Platform, { key_id, stores }: Manifest): vo
     );
 }
 
-/** Empties a store, and gives it the format that the backup has. */
-async function rewind(platform: Platform, store: StoreName, { stores }: Manifest): Promise<Statement[]> {
-  const { migrations, tables } = stores[store];
+const formatOf = (store: StoreName, { stores }: Manifest): Statement[] =>
+  MIGRATIONS[store].slice(0, stores[store].migrations.length).flatMap(statementsOf);
+
+const concernsTrigger = ({ sql }: Statement): boolean => /^(CREATE|DROP) TRIGGER /m.test(sql);
+
+/** Empties a store, and gives it the format that the backup has, but for the triggers: its tallies are in the backup. */
+async function rewind(platform: Platform, store: StoreName, backup: Manifest): Promise<Statement[]> {
+  const { tables } = backup.stores[store];
   return [
     plain("pragma defer_foreign_keys = on"),
     ...madeBy(store, "VIEW").map((name) => plain(`drop view if exists ${identifier(name)}`)),
     ...(await tablesOf(platform, store)).reverse().map(({ name }) => plain(`drop table ${identifier(name)}`)),
-    ...MIGRATIONS[store].slice(0, migrations.length).flatMap(statementsOf),
+    ...formatOf(store, backup).filter((statement) => !concernsTrigger(statement)),
     ...tables.map(({ name }) => plain(`delete from ${identifier(name)}`)),
   ];
 }
 
-const catchUp = (store: StoreName, { stores }: Manifest): Statement[] =>
-  MIGRATIONS[store].slice(stores[store].migrations.length).flatMap(statementsOf);
+/** Once the rows are in: the triggers, and the migrations that the backup lacks. */
+const catchUp = (store: StoreName, backup: Manifest): Statement[] => [
+  ...formatOf(store, backup).filter(concernsTrigger),
+  ...MIGRATIONS[store].slice(backup.stores[store].migrations.length).flatMap(statementsOf),
+];
 
 export async function beginRestore(platform: Platform, backup: Manifest): Promise<void> {
   checkReadable(platform, backup);

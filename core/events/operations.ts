@@ -1,4 +1,4 @@
-import { desc, eq, inArray } from "drizzle-orm";
+import { desc, eq } from "drizzle-orm";
 import { z } from "zod";
 import { agentEvents, eventDeliveries } from "../../schema/agent-events.ts";
 import { agentNames } from "../agents/names.ts";
@@ -8,6 +8,7 @@ import { boundedObject, jsonObject, timestamp, toTimestamp } from "../calls/fiel
 import { operation } from "../calls/operation.ts";
 import { termsOf } from "../executions/accept.ts";
 import { newId } from "../ids.ts";
+import { among } from "../storage/database.ts";
 import { isReserved, publish, subscribersTo } from "./emit.ts";
 
 const RECENT_EVENTS = 50;
@@ -91,7 +92,7 @@ const listAgentEvents = operation({
     const query = store.select(agentEvents, eq(agentEvents.agentId, agent.id));
     const rows = await query.orderBy(desc(agentEvents.createdAt)).limit(RECENT_EVENTS);
     const ids = rows.map(({ id }) => id);
-    const deliveries = await store.select(eventDeliveries, inArray(eventDeliveries.eventId, ids));
+    const deliveries = await store.select(eventDeliveries, among(eventDeliveries.eventId, ids));
     const names = await agentNames(
       store,
       deliveries.map(({ agentId }) => agentId),

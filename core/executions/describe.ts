@@ -8,6 +8,7 @@ import { runs, usableBy } from "../agents/reach.ts";
 import { type Caller, ranksAtLeast } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { timestamp, toTimestamp } from "../calls/fields.ts";
+import type { Sought } from "../storage/sift.ts";
 import { type Execution, patronOf, requesterOf } from "./run.ts";
 
 /** About half of what Claude Code lets one result hold. */
@@ -42,10 +43,26 @@ export const executionView = z.object({
 
 /** Those in charge of an agent see all its executions. Others, whose conversations are their own, see only theirs. */
 export function visibleTo(caller: Caller, agent: Agent): SQL | undefined {
-  if (runs(caller, agent)) return undefined;
+  return and(requestedBy(caller, agent), forPatronOf(caller, agent));
+}
+
+function requestedBy(caller: Caller, agent: Agent): SQL | undefined {
+  return runs(caller, agent) ? undefined : eq(executions.requesterId, requesterOf(caller));
+}
+
+function forPatronOf(caller: Caller, agent: Agent): SQL | undefined {
   const patron = patronOf(caller);
-  const forPatron = patron ? sql`json_extract(${executions.askers}, '$[0].id') = ${patron}` : undefined;
-  return and(eq(executions.requesterId, requesterOf(caller)), forPatron);
+  if (!patron || runs(caller, agent)) return undefined;
+  return sql`json_extract(${executions.askers}, '$[0].id') = ${patron}`;
+}
+
+/** The agent's executions that are `visibleTo` the caller, split into what an index gives and what has to be sifted. */
+export function visibleHistory(caller: Caller, agent: Agent, status?: Execution["status"]): Sought {
+  const [requested, inState] = [requestedBy(caller, agent), status && eq(executions.status, status)];
+  return {
+    range: and(eq(executions.agentId, agent.id), requested ?? inState),
+    filters: and(requested && inState, forPatronOf(caller, agent)),
+  };
 }
 
 /** The same rule across all the agents that the caller may use, for executions and for what is made of them. */

@@ -1,5 +1,6 @@
 // What an agent has said and done lately.
-import { and, count, desc, eq, gte, inArray, lt, sql } from "drizzle-orm";
+
+import { and, count, desc, eq, gte, inArray, lt, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { agents } from "../../schema/agents.ts";
 import { executionLog, executions } from "../../schema/executions.ts";
@@ -8,8 +9,10 @@ import { usableAgent, usableBy } from "../agents/reach.ts";
 import { timestamp, toTimestamp } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
 import { idPrefixAt } from "../ids.ts";
+import { among } from "../storage/database.ts";
+import { sift } from "../storage/sift.ts";
 import { conversationOf, sessionName } from "./conversation.ts";
-import { AGENT_NAME, abridged, executionView, PAGE_LENGTH, visibleTo } from "./describe.ts";
+import { AGENT_NAME, abridged, executionView, PAGE_LENGTH, visibleHistory } from "./describe.ts";
 import { clamped } from "./operations.ts";
 import { delivered } from "./resends.ts";
 import { type Execution, hasEnded } from "./run.ts";
@@ -107,16 +110,12 @@ const getAgentLogs = operation({
   output: z.string(),
   target: usableAgent,
   async handler({ store, caller }, { lines }, agent) {
-    const recent = store
-      .pick(
-        { id: executions.id },
-        executions,
-        and(eq(executions.agentId, agent.id), visibleTo(caller, agent)),
-      )
-      .orderBy(desc(executions.id))
-      .limit(LOGGED_EXECUTIONS);
+    const { id } = executions;
+    const select = (where: SQL | undefined) => store.pick({ id }, executions, where);
+    const history = { table: executions, key: id, ...visibleHistory(caller, agent), select };
+    const recent = (await sift(store, history, { limit: LOGGED_EXECUTIONS })).rows.map((row) => row.id);
     const latest = await store
-      .select(executionLog, inArray(executionLog.executionId, recent))
+      .select(executionLog, among(executionLog.executionId, recent))
       .orderBy(desc(executionLog.at), desc(executionLog.line))
       .limit(lines);
     const texts = latest.map(

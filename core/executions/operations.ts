@@ -1,4 +1,4 @@
-import { and, desc, eq, gt, lt, type SQL } from "drizzle-orm";
+import { and, eq, gt, type SQL } from "drizzle-orm";
 import { z } from "zod";
 import { executionLog, executions, LOG_KINDS } from "../../schema/executions.ts";
 import type { Agent } from "../agents/agent.ts";
@@ -7,8 +7,9 @@ import { commit } from "../calls/commit.ts";
 import type { Context } from "../calls/context.ts";
 import { timestamp, toTimestamp } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
-import { nextCursor, pageOf, paging } from "../calls/paging.ts";
+import { nextCursor, paging } from "../calls/paging.ts";
 import { Failure } from "../failure.ts";
+import { type Sought, sift } from "../storage/sift.ts";
 import { cancellation, interrupt } from "./control.ts";
 import { conversationOf } from "./conversation.ts";
 import {
@@ -17,6 +18,7 @@ import {
   describeExecution,
   executionView,
   PREVIEW_LENGTH,
+  visibleHistory,
   visibleTo,
   visibleWork,
 } from "./describe.ts";
@@ -60,19 +62,16 @@ const executionPage = z.object({
 
 async function newestExecutions(
   { store }: Context,
-  among: SQL | undefined,
-  { limit, status, cursor }: z.output<z.ZodObject<typeof listFilters>>,
+  among: Sought,
+  page: { limit: number; cursor?: string | undefined },
 ): Promise<z.input<typeof executionPage>> {
-  const where = and(
-    among,
-    status && eq(executions.status, status),
-    cursor ? lt(executions.id, cursor) : undefined,
+  const select = (where: SQL | undefined) =>
+    store.pick({ ...abridged(PREVIEW_LENGTH), name: AGENT_NAME }, executions, where);
+  const { rows, next_cursor } = await sift(
+    store,
+    { table: executions, key: executions.id, ...among, select },
+    page,
   );
-  const found = await store
-    .pick({ ...abridged(PREVIEW_LENGTH), name: AGENT_NAME }, executions, where)
-    .orderBy(desc(executions.id))
-    .limit(limit + 1);
-  const { rows, next_cursor } = pageOf(found, limit, ({ id }) => id);
   const described = rows.map((row) => ({
     id: row.id,
     ...describeExecution(row, row, { length: PREVIEW_LENGTH }),
@@ -88,7 +87,10 @@ export const listExecutions = operation({
   route: "GET /api/executions",
   input: z.object(listFilters),
   output: executionPage,
-  handler: (context, filters) => newestExecutions(context, visibleWork(context, executions), filters),
+  handler(context, { status, ...page }) {
+    const filters = and(visibleWork(context, executions), status && eq(executions.status, status));
+    return newestExecutions(context, { filters }, page);
+  },
 });
 
 export const listRecentExecutions = operation({
@@ -101,9 +103,8 @@ export const listRecentExecutions = operation({
   input: z.object({ agent_name: z.string(), ...listFilters }),
   output: executionPage.extend({ agent_name: z.string(), execution_count: z.int() }),
   target: usableAgent,
-  async handler(context, filters, agent) {
-    const among = and(eq(executions.agentId, agent.id), visibleTo(context.caller, agent));
-    const page = await newestExecutions(context, among, filters);
+  async handler(context, { status, ...wanted }, agent) {
+    const page = await newestExecutions(context, visibleHistory(context.caller, agent, status), wanted);
     return { agent_name: agent.name, execution_count: page.executions.length, ...page };
   },
 });

@@ -1,4 +1,4 @@
-import { and, count, desc, eq, lt, sql } from "drizzle-orm";
+import { count, eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { executions } from "../../schema/executions.ts";
 import type { Agent } from "../agents/agent.ts";
@@ -7,7 +7,7 @@ import { commit } from "../calls/commit.ts";
 import type { Context } from "../calls/context.ts";
 import { timestamp, toTimestamp } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
-import { nextCursor, paging, readPage } from "../calls/paging.ts";
+import { nextCursor, paging } from "../calls/paging.ts";
 import { accept, termsOf } from "../executions/accept.ts";
 import { agentMessage, wishes } from "../executions/chat-operations.ts";
 import { cancellation, interrupt, patienceMs } from "../executions/control.ts";
@@ -16,6 +16,7 @@ import { clamped } from "../executions/operations.ts";
 import { idempotencyKey, once } from "../executions/resends.ts";
 import { Failure } from "../failure.ts";
 import { newId } from "../ids.ts";
+import { sift } from "../storage/sift.ts";
 import { awaitBatch, IS_TASK, progressOf, progressView, readBatch, taskView } from "./batch.ts";
 
 /** The reply to `fan_out` itself has words of its own for how a task stands. */
@@ -186,7 +187,7 @@ export const listFanOuts = operation({
     ),
     next_cursor: nextCursor,
   }),
-  async handler(context, { limit, cursor }) {
+  async handler(context, page) {
     const { sourceId, status, completedAt, cost, createdAt } = executions;
     const fields = {
       id: sql<string>`${sourceId}`,
@@ -197,9 +198,17 @@ export const listFanOuts = operation({
       cost: sql<number | null>`sum(${cost})`,
       createdAt,
     };
-    const where = and(IS_TASK, visibleWork(context, executions), cursor ? lt(sourceId, cursor) : undefined);
-    const query = context.store.pick(fields, executions, where).groupBy(sourceId).orderBy(desc(sourceId));
-    const { rows, next_cursor } = await readPage(query, limit, ({ id }) => id);
+    const { rows, next_cursor } = await sift(
+      context.store,
+      {
+        table: executions,
+        key: sourceId,
+        range: IS_TASK,
+        filters: visibleWork(context, executions),
+        select: (where) => context.store.pick(fields, executions, where).groupBy(sourceId),
+      },
+      page,
+    );
     const fan_outs = rows.map((row) => ({
       fan_out_id: row.id,
       agent_name: row.name,

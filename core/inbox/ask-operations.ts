@@ -1,6 +1,6 @@
-import { and, eq, notExists } from "drizzle-orm";
+import { and, eq, notExists, sql } from "drizzle-orm";
 import { z } from "zod";
-import { operatorItems } from "../../schema/inbox.ts";
+import { itemTallies, operatorItems } from "../../schema/inbox.ts";
 import { wakeClock } from "../agents/wake-clock.ts";
 import { batchAnnouncing } from "../calls/announce.ts";
 import type { Context } from "../calls/context.ts";
@@ -9,6 +9,7 @@ import { operation } from "../calls/operation.ts";
 import { Failure, invalidField } from "../failure.ts";
 import type { Query } from "../storage/database.ts";
 import { describeItem, itemView } from "./describe.ts";
+import { totalOfItems } from "./find.ts";
 import { approvalNews, type Item, newItemId, raise, requested, senderOf } from "./items.ts";
 
 const MAX_PENDING = 50;
@@ -64,7 +65,10 @@ export async function putAsk(
   if (expiresAt !== null && expiresAt < Date.now() + LEAST_NOTICE_MS)
     throw invalidField("expires_at", "Must be 15 minutes or more ahead");
   const sender = senderOf(caller);
-  const pending = and(eq(operatorItems.requesterId, sender.requesterId), eq(operatorItems.status, "pending"));
+  const pending = totalOfItems(
+    store,
+    and(eq(itemTallies.requesterId, sender.requesterId), eq(itemTallies.status, "pending")),
+  );
   const tooMany = new Failure("rate_limited", `${MAX_PENDING} of your asks are pending. Wait for an answer.`);
   const ask = {
     id: newItemId(),
@@ -81,7 +85,7 @@ export async function putAsk(
     platform,
     approvalNews(caller.workspace.id, ask, notExists(asked)),
     [raise(store, ask), asked, ...(alongside?.(ask.id) ?? [])],
-    [store.fewerThan(MAX_PENDING, operatorItems, pending, tooMany)],
+    [{ holds: sql`${pending} < ${MAX_PENDING}`, failure: tooMany }],
   );
   if (expiresAt !== null) await wakeClock(platform, caller.workspace.id);
   return describeItem(store, item as Item);

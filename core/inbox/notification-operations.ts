@@ -1,13 +1,14 @@
-import { and, desc, eq, gt, isNotNull, isNull, lt } from "drizzle-orm";
+import { and, eq, gt, isNotNull, isNull } from "drizzle-orm";
 import { z } from "zod";
 import { NOTIFICATION_PRIORITIES, NOTIFICATION_TYPES, notifications } from "../../schema/inbox.ts";
 import { HOUR } from "../../schema/time.ts";
 import { boundedObject, DONE, done, jsonObject, label, timestamp, toTimestamp } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
-import { nextCursor, paging, readPage } from "../calls/paging.ts";
+import { nextCursor, paging } from "../calls/paging.ts";
 import { Failure } from "../failure.ts";
 import { newId } from "../ids.ts";
 import { batch, everyWorkspace } from "../storage/database.ts";
+import { sift } from "../storage/sift.ts";
 import { senderOf } from "./items.ts";
 import { readableBy } from "./reach.ts";
 
@@ -77,14 +78,22 @@ export const listNotifications = operation({
   route: "GET /api/notifications",
   input: z.object({ status: notificationView.shape.status.optional(), ...paging }),
   output: z.object({ notifications: z.array(notificationView), next_cursor: nextCursor }),
-  async handler({ store, caller }, { status, limit, cursor }) {
-    const where = and(
-      readableBy(notifications, caller),
-      status && (status === "pending" ? isNull : isNotNull)(notifications.acknowledgedAt),
-      cursor ? lt(notifications.id, cursor) : undefined,
+  async handler({ store, caller }, { status, ...page }) {
+    const { id, acknowledgedAt } = notifications;
+    const { rows, next_cursor } = await sift(
+      store,
+      {
+        table: notifications,
+        key: id,
+        range: status === "pending" ? isNull(acknowledgedAt) : undefined,
+        filters: and(
+          readableBy(notifications, caller),
+          status === "acknowledged" ? isNotNull(acknowledgedAt) : undefined,
+        ),
+        select: (where) => store.select(notifications, where),
+      },
+      page,
     );
-    const query = store.select(notifications, where).orderBy(desc(notifications.id));
-    const { rows, next_cursor } = await readPage(query, limit, ({ id }) => id);
     const described = rows.map(({ id, priority, title, message, category, metadata, ...row }) => ({
       id,
       priority,

@@ -1,6 +1,6 @@
-import { and, desc, eq, gt, gte, isNull, or, sql } from "drizzle-orm";
+import { and, eq, gt, isNull, or } from "drizzle-orm";
 import { z } from "zod";
-import { operatorItems } from "../../schema/inbox.ts";
+import { itemTallies, operatorItems } from "../../schema/inbox.ts";
 import { usableAgentIfNamed } from "../agents/reach.ts";
 import { wakeClock } from "../agents/wake-clock.ts";
 import { commit } from "../calls/commit.ts";
@@ -8,8 +8,8 @@ import type { Context } from "../calls/context.ts";
 import { timestamp } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
 import { Failure, invalidField } from "../failure.ts";
-import { batch, everyWorkspace } from "../storage/database.ts";
 import { describeItem, describeItems, itemView } from "./describe.ts";
+import { findItems } from "./find.ts";
 import { type Item, statusOf } from "./items.ts";
 import { answerableItem, itemsVisibleTo, visibleItem } from "./reach.ts";
 
@@ -37,23 +37,18 @@ export const listOperatorQueue = operation({
     next_offset: z.int().nullable(),
   }),
   target: usableAgentIfNamed,
-  async handler({ platform, store, caller }, { status, type, priority, since, limit, offset }, agent) {
-    const where = and(
-      itemsVisibleTo(caller),
-      agent && eq(operatorItems.agentId, agent.id),
-      status && eq(operatorItems.status, status),
-      type && eq(operatorItems.type, type),
-      priority && eq(operatorItems.priority, priority),
-      since ? gte(operatorItems.createdAt, Date.parse(since)) : undefined,
+  async handler(context, { status, type, priority, since, limit, offset }, agent) {
+    const which = and(
+      itemsVisibleTo(itemTallies, context.caller),
+      agent && eq(itemTallies.agentId, agent.id),
+      status && eq(itemTallies.status, status),
+      type && eq(itemTallies.type, type),
+      priority && eq(itemTallies.priority, priority),
     );
-    const database = everyWorkspace(platform);
-    const [rows, [counted]] = await batch(database, [
-      store.select(operatorItems, where).orderBy(desc(operatorItems.id)).limit(limit).offset(offset),
-      database.select({ total: sql<number>`count(*)` }).from(store.select(operatorItems, where).as("found")),
-    ]);
-    const total = counted?.total ?? 0;
+    const page = { since: since ? Date.parse(since) : undefined, limit, offset };
+    const { rows, total } = await findItems(context, which, page);
     const has_more = offset + rows.length < total;
-    const items = await describeItems(store, rows);
+    const items = await describeItems(context.store, rows);
     return { count: rows.length, items, total, has_more, next_offset: has_more ? offset + limit : null };
   },
 });

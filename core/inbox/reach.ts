@@ -2,7 +2,7 @@
 import { and, eq, isNull, or, type SQL, sql } from "drizzle-orm";
 import { users } from "../../schema/access.ts";
 import { agents } from "../../schema/agents.ts";
-import { type notifications, operatorItems } from "../../schema/inbox.ts";
+import { type itemTallies, type notifications, operatorItems } from "../../schema/inbox.ts";
 import { living } from "../agents/agent.ts";
 import { usableBy } from "../agents/reach.ts";
 import { type Caller, credentialOf, ranksAtLeast } from "../calls/caller.ts";
@@ -10,7 +10,8 @@ import type { Context } from "../calls/context.ts";
 import { Failure } from "../failure.ts";
 import type { Item } from "./items.ts";
 
-type Tray = typeof operatorItems | typeof notifications;
+type Queue = typeof operatorItems | typeof itemTallies;
+type Tray = Queue | typeof notifications;
 
 const concerns = ({ agentId }: Tray, which: SQL | undefined): SQL =>
   sql`${agentId} in (select ${agents.id} from ${agents} where ${which})`;
@@ -26,25 +27,22 @@ export function readableBy(tray: Tray, caller: Caller): SQL | undefined {
 }
 
 /** The items that a person may answer. */
-function answerableBy(caller: Caller): SQL | undefined {
+function answerableBy(queue: Queue, caller: Caller): SQL | undefined {
   const email = sql`(select ${users.email} from ${users} where ${users.id} = ${caller.user.id})`;
-  const isAddressee = and(eq(operatorItems.addressee, email), concerns(operatorItems, usableBy(caller)));
-  return or(inChargeOf(operatorItems, caller), isAddressee);
+  const isAddressee = and(eq(queue.addressee, email), concerns(queue, usableBy(caller)));
+  return or(inChargeOf(queue, caller), isAddressee);
 }
 
-export function itemsVisibleTo(caller: Caller): SQL | undefined {
-  const { callCredential } = operatorItems;
-  if (!caller.agent) return or(readableBy(operatorItems, caller), answerableBy(caller));
+export function itemsVisibleTo(queue: Queue, caller: Caller): SQL | undefined {
+  const { callCredential } = queue;
+  if (!caller.agent) return or(readableBy(queue, caller), answerableBy(queue, caller));
   // Permission to call an agent is none to read what it sends to its servers.
-  return and(
-    readableBy(operatorItems, caller),
-    or(isNull(callCredential), eq(callCredential, caller.agent.id)),
-  );
+  return and(readableBy(queue, caller), or(isNull(callCredential), eq(callCredential, caller.agent.id)));
 }
 
 export async function visibleItem({ store, caller }: Context, input: { item_id: string }): Promise<Item> {
   const isThis = eq(operatorItems.id, input.item_id);
-  const item = await store.select(operatorItems, and(isThis, itemsVisibleTo(caller))).get();
+  const item = await store.select(operatorItems, and(isThis, itemsVisibleTo(operatorItems, caller))).get();
   if (item) return item;
   throw new Failure("not_found", `Item '${input.item_id}' not found or not accessible`);
 }
@@ -62,7 +60,11 @@ export async function answerableItem(context: Context, input: { item_id: string 
     throw new Failure("access_denied", "Only an admin may answer a call that a rule holds for approval");
   if (item.callCredential === credentialOf(caller))
     throw new Failure("access_denied", "A call cannot be answered with the credential that made it");
-  if (await store.select(operatorItems, and(eq(operatorItems.id, item.id), answerableBy(caller))).get())
+  if (
+    await store
+      .select(operatorItems, and(eq(operatorItems.id, item.id), answerableBy(operatorItems, caller)))
+      .get()
+  )
     return item;
   throw new Failure(
     "access_denied",

@@ -1,4 +1,4 @@
-import { and, desc, eq, isNotNull, lt, ne, or, sql } from "drizzle-orm";
+import { and, eq, isNotNull, ne, or, sql } from "drizzle-orm";
 import { z } from "zod";
 import { executions } from "../../schema/executions.ts";
 import { type LoopRules, loops } from "../../schema/loops.ts";
@@ -8,7 +8,7 @@ import { MAX_TIMEOUT_SECONDS } from "../agents/settings.ts";
 import { commit } from "../calls/commit.ts";
 import type { Context } from "../calls/context.ts";
 import { operation } from "../calls/operation.ts";
-import { nextCursor, paging, readPage } from "../calls/paging.ts";
+import { nextCursor, paging } from "../calls/paging.ts";
 import { accept, termsOf } from "../executions/accept.ts";
 import { agentMessage, wishes } from "../executions/chat-operations.ts";
 import { cancellation, interrupt } from "../executions/control.ts";
@@ -23,6 +23,7 @@ import {
 import { clamped } from "../executions/operations.ts";
 import { Failure, invalidField } from "../failure.ts";
 import { newId } from "../ids.ts";
+import { sift } from "../storage/sift.ts";
 import { nextRun } from "./advance.ts";
 import { describeLoop, LOOP_FIELDS, loopView, type ReadLoop } from "./describe.ts";
 import { fillIn, NO_RUNS, TAIL_LENGTH } from "./rules.ts";
@@ -223,10 +224,17 @@ export const listLoops = operation({
   route: "GET /api/loops",
   input: z.object({ limit: clamped(20, 100), cursor: paging.cursor }),
   output: z.object({ loops: z.array(loopView), next_cursor: nextCursor }),
-  async handler(context, { limit, cursor }) {
-    const where = and(visibleWork(context, loops), cursor ? lt(loops.id, cursor) : undefined);
-    const query = context.store.pick(LOOP_FIELDS, loops, where).orderBy(desc(loops.id));
-    const { rows, next_cursor } = await readPage(query, limit, ({ id }) => id);
+  async handler(context, page) {
+    const { rows, next_cursor } = await sift(
+      context.store,
+      {
+        table: loops,
+        key: loops.id,
+        filters: visibleWork(context, loops),
+        select: (where) => context.store.pick(LOOP_FIELDS, loops, where),
+      },
+      page,
+    );
     return { loops: rows.map(describeLoop), next_cursor };
   },
 });

@@ -1,4 +1,4 @@
-import { and, eq, gt, inArray, max, notExists, type SQLWrapper } from "drizzle-orm";
+import { and, eq, gt, inArray, max, notExists, type SQLWrapper, sql } from "drizzle-orm";
 import { paymentLog, payments } from "../../schema/payments.ts";
 import { Failure } from "../failure.ts";
 import type { Platform } from "../platform.ts";
@@ -21,7 +21,8 @@ export interface Bill {
 const OPEN: Payment["status"][] = ["running", "settling"];
 
 export const isOpen = ({ status }: Payment): boolean => OPEN.includes(status);
-export const UNSETTLED = inArray(payments.status, ["failed", "unknown"]);
+/** Spelt as in the index `payments_unsettled`, which parameters would not match. */
+export const UNSETTLED = sql`${payments.status} in ('failed', 'unknown')`;
 
 export const ACCOUNT_BUSY = new Failure(
   "agent_busy",

@@ -8,8 +8,9 @@ import { commit } from "../calls/commit.ts";
 import type { Context } from "../calls/context.ts";
 import { DONE, done, timestamp, toTimestamp } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
-import { nextCursor, readPage } from "../calls/paging.ts";
+import { nextCursor, paging, readPage } from "../calls/paging.ts";
 import { Failure, invalidField } from "../failure.ts";
+import { among } from "../storage/database.ts";
 import { accountIsFree, billOf, logPosition, type Payment, sealBill, UNSETTLED } from "./ledger.ts";
 import { planOf, sellerOf } from "./plan.ts";
 import { claiming, settleClaimed } from "./settlement.ts";
@@ -92,15 +93,19 @@ const listSettlementFailures = operation({
   access: "admin",
   group: "read",
   route: "GET /api/nevermined/settlement-failures",
-  input: pageInput,
+  input: pageInput.extend({ cursor: paging.cursor }),
   output: logPage,
-  handler(context, page) {
+  async handler(context, { limit, cursor = "~" }) {
     const { store } = context;
-    const unsettled = inArray(paymentLog.paymentId, store.pick({ id: payments.id }, payments, UNSETTLED));
-    const latest = store
-      .pick({ id: max(paymentLog.id) }, paymentLog, unsettled)
-      .groupBy(paymentLog.paymentId);
-    return readLog(context, inArray(paymentLog.id, latest), page);
+    const { id } = payments;
+    const query = store.pick({ id }, payments, and(UNSETTLED, lt(id, cursor))).orderBy(desc(id));
+    const { rows, next_cursor } = await readPage(query, limit, (row) => row.id);
+    const theirs = among(
+      paymentLog.paymentId,
+      rows.map((row) => row.id),
+    );
+    const latest = store.pick({ id: max(paymentLog.id) }, paymentLog, theirs).groupBy(paymentLog.paymentId);
+    return { ...(await readLog(context, inArray(paymentLog.id, latest), { limit })), next_cursor };
   },
 });
 

@@ -8,12 +8,13 @@ import { putBlob } from "../blobs/store.ts";
 import { MEGABYTE } from "../bounded.ts";
 import { jsonObject, timestamp, toTimestamp } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
+import { nextCursor, paging } from "../calls/paging.ts";
 import { heading } from "../canvas/blocks.ts";
 import { callingRun } from "../executions/accept.ts";
 import { isVetted } from "../executions/guests.ts";
 import { Failure, invalidField } from "../failure.ts";
 import { bytesOf } from "../folders/folder.ts";
-import { newId } from "../ids.ts";
+import { idPrefixAt, newId } from "../ids.ts";
 import { withinLimit } from "../sign-in/throttle.ts";
 import { contentOfReport, findReports, readableBy, readReport, reportSummary, reportView } from "./read.ts";
 
@@ -114,7 +115,7 @@ const publishReport = operation({
 
 export const listReports = operation({
   name: "list_reports",
-  description: "List reports, newest first and without their payloads.",
+  description: "List reports, newest first and without their payloads, until next_cursor is null.",
   access: "member",
   group: "read",
   route: "GET /api/reports",
@@ -126,21 +127,24 @@ export const listReports = operation({
     search: z.string().max(200).optional().describe("Text in the title or the type"),
     limit: z.int().min(1).max(200).default(50),
     offset: z.int().min(0).default(0),
+    cursor: paging.cursor,
   }),
-  output: z.object({ count: z.int(), reports: z.array(reportSummary) }),
+  output: z.object({ count: z.int(), reports: z.array(reportSummary), next_cursor: nextCursor }),
   target: usableAgentIfNamed,
-  async handler(context, { report_type, hours, search, limit, offset }, agent) {
-    const where = and(
-      agent && eq(reports.agentId, agent.id),
+  async handler(context, { report_type, hours, search, ...page }, agent) {
+    const since = Date.now() - hours * HOUR;
+    const range = agent && eq(reports.agentId, agent.id);
+    const from = hours ? `rp_${idPrefixAt(since)}` : "";
+    const filters = and(
       readableBy(context),
       report_type ? eq(reports.type, report_type) : undefined,
-      hours ? gte(reports.createdAt, Date.now() - hours * HOUR) : undefined,
+      hours ? gte(reports.createdAt, since) : undefined,
       search
         ? sql`instr(lower(${reports.title} || char(10) || ${reports.type}), lower(${search})) > 0`
         : undefined,
     );
-    const found = await findReports(context, where, { limit, offset });
-    return { count: found.length, reports: found };
+    const found = await findReports(context, { range, from, filters }, page);
+    return { count: found.reports.length, ...found };
   },
 });
 

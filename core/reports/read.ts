@@ -1,4 +1,4 @@
-import { and, desc, eq, inArray, or, type SQL } from "drizzle-orm";
+import { and, eq, inArray, or, type SQL } from "drizzle-orm";
 import { z } from "zod";
 import { agents } from "../../schema/agents.ts";
 import { DISPLAY_HINTS, reports } from "../../schema/reports.ts";
@@ -11,6 +11,7 @@ import { addressBehind, operatedFor } from "../executions/asker.ts";
 import { AGENT_NAME } from "../executions/describe.ts";
 import { Failure } from "../failure.ts";
 import type { JsonObject } from "../json.ts";
+import { type Sought, sift } from "../storage/sift.ts";
 
 export const reportSummary = z.object({
   id: z.string(),
@@ -48,7 +49,7 @@ export function readableBy({ caller, store }: Context): SQL | undefined {
 }
 
 function selectReports({ store }: Context, where: SQL | undefined) {
-  return store.pick({ row: reports, agentName: AGENT_NAME }, reports, where);
+  return store.pick({ id: reports.id, row: reports, agentName: AGENT_NAME }, reports, where);
 }
 
 function summaryOf(
@@ -73,14 +74,16 @@ function summaryOf(
 /** Newest first. */
 export async function findReports(
   context: Context,
-  where: SQL | undefined,
-  { limit, offset }: { limit: number; offset: number },
-): Promise<ReportSummary[]> {
-  const found = await selectReports(context, where)
-    .orderBy(desc(reports.createdAt))
-    .limit(limit)
-    .offset(offset);
-  return found.map((one) => summaryOf(context, one));
+  among: Sought,
+  page: { limit: number; cursor?: string | undefined; offset?: number },
+): Promise<{ reports: ReportSummary[]; next_cursor: string | null }> {
+  const select = (where: SQL | undefined) => selectReports(context, where);
+  const { rows, next_cursor } = await sift(
+    context.store,
+    { table: reports, key: reports.id, ...among, select },
+    page,
+  );
+  return { reports: rows.map((one) => summaryOf(context, one)), next_cursor };
 }
 
 /** One that is not `readable` is not found, just as one that does not exist. */

@@ -1,4 +1,4 @@
-import { and, desc, eq, gt, lt, sql } from "drizzle-orm";
+import { and, eq, gt, lt, sql } from "drizzle-orm";
 import { z } from "zod";
 import { agents } from "../../schema/agents.ts";
 import { roomMessages, roomParticipants, rooms } from "../../schema/rooms.ts";
@@ -9,13 +9,14 @@ import { commit } from "../calls/commit.ts";
 import type { Context } from "../calls/context.ts";
 import { DONE, done, prose } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
-import { nextCursor, paging, readPage } from "../calls/paging.ts";
+import { nextCursor, paging } from "../calls/paging.ts";
 import { askersOf } from "../executions/accept.ts";
 import { PAGE_LENGTH } from "../executions/describe.ts";
 import { patronOf, requesterOf } from "../executions/run.ts";
 import { Failure, invalidField } from "../failure.ts";
 import { newId } from "../ids.ts";
 import { among, batch, everyWorkspace } from "../storage/database.ts";
+import { sift } from "../storage/sift.ts";
 import {
   describeMessage,
   describeRoom,
@@ -30,6 +31,7 @@ import { mentionsIn } from "./mentions.ts";
 import {
   findRoom,
   joinedBy,
+  latestOf,
   MAX_AGENTS,
   MAX_CONTENT_LENGTH,
   messagesOf,
@@ -124,14 +126,17 @@ export const listRooms = operation({
   output: z.object({ rooms: z.array(roomSummary), next_cursor: nextCursor }),
   async handler(context, { limit, cursor }) {
     const participants = sql<number>`(select count(${PARTICIPANT_NAME}) from room_participants where room_id = rooms.id)`;
-    const query = context.store
-      .pick(
-        { room: rooms, participants },
-        rooms,
-        and(joinedBy(context), cursor ? lt(rooms.id, cursor) : undefined),
-      )
-      .orderBy(desc(rooms.id));
-    const { rows, next_cursor } = await readPage(query, limit, ({ room }) => room.id);
+    const { rows, next_cursor } = await sift(
+      context.store,
+      {
+        table: rooms,
+        key: rooms.id,
+        range: latestOf(context, limit, cursor),
+        filters: patronOf(context.caller) ? joinedBy(context) : undefined,
+        select: (where) => context.store.pick({ id: rooms.id, room: rooms, participants }, rooms, where),
+      },
+      { limit },
+    );
     return { rooms: rows.map(({ room, participants }) => summarise(room, participants)), next_cursor };
   },
 });

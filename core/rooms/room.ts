@@ -1,9 +1,12 @@
 // A room's rows, and who may see them.
-import { and, eq, getTableColumns, inArray, or, type SQL, sql } from "drizzle-orm";
+
+import { and, desc, eq, exists, getTableColumns, inArray, lt, or, type SQL, sql } from "drizzle-orm";
+import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
 import { roomMessages, roomParticipants, rooms } from "../../schema/rooms.ts";
 import type { Context } from "../calls/context.ts";
 import { patronOf, requesterOf } from "../executions/run.ts";
 import { Failure } from "../failure.ts";
+import { EXAMINED } from "../storage/sift.ts";
 import type { Store } from "../storage/store.ts";
 
 export const MAX_AGENTS = 12;
@@ -51,16 +54,29 @@ export function messagesOf(
 
 /** The condition on `rooms` for the caller's. An agent that works for someone sees only those that they are in too. */
 export function joinedBy({ store, caller }: Context): SQL | undefined {
-  const includes = (id: string) =>
-    or(
-      inArray(
-        rooms.id,
-        store.pick({ id: roomParticipants.roomId }, roomParticipants, eq(roomParticipants.id, id)),
-      ),
-      eq(rooms.patronId, id),
-    );
+  const includes = (id: string) => {
+    const isIn = and(eq(roomParticipants.roomId, rooms.id), eq(roomParticipants.id, id));
+    return or(exists(store.select(roomParticipants, isIn)), eq(rooms.patronId, id));
+  };
   const patron = patronOf(caller);
   return and(includes(requesterOf(caller)), patron ? includes(patron) : undefined);
+}
+
+/** The condition for the caller's latest rooms below an id: enough to fill a page, or to sift for a patron's. */
+export function latestOf({ store, caller }: Context, limit: number, before = "~"): SQL | undefined {
+  const most = patronOf(caller) ? EXAMINED : limit + 1;
+  const latest = (table: typeof rooms | typeof roomParticipants, who: SQLiteColumn, id: SQLiteColumn) =>
+    inArray(
+      rooms.id,
+      store
+        .pick({ id }, table, and(eq(who, requesterOf(caller)), lt(id, before)))
+        .orderBy(desc(id))
+        .limit(most),
+    );
+  return or(
+    latest(roomParticipants, roomParticipants.id, roomParticipants.roomId),
+    latest(rooms, rooms.patronId, rooms.id),
+  );
 }
 
 /** The answer is the same whether or not the room exists. */

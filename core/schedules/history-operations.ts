@@ -1,4 +1,4 @@
-import { and, desc, eq, lt, sql } from "drizzle-orm";
+import { and, desc, eq, lt, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { users } from "../../schema/access.ts";
 import { EXECUTION_STATUSES, executions } from "../../schema/executions.ts";
@@ -7,8 +7,9 @@ import { runs, usableAgent } from "../agents/reach.ts";
 import { timestamp, toTimestamp } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
 import { nextCursor, paging, readPage } from "../calls/paging.ts";
-import { describeExecution, executionView, visibleTo } from "../executions/describe.ts";
+import { describeExecution, executionView, visibleHistory, visibleTo } from "../executions/describe.ts";
 import { clamped } from "../executions/operations.ts";
+import { sift } from "../storage/sift.ts";
 
 const PREVIEW_LENGTH = 500;
 
@@ -45,19 +46,18 @@ export const getScheduleExecutions = operation({
   }),
   target: usableAgent,
   async handler({ store, caller }, { schedule_id = null, limit, cursor }, agent) {
-    const where = and(
-      eq(executions.agentId, agent.id),
-      visibleTo(caller, agent),
-      schedule_id ? eq(executions.sourceId, schedule_id) : undefined,
-      cursor ? lt(executions.id, cursor) : undefined,
-    );
-    const query = store
-      .select(executions, where)
-      .$dynamic()
-      .leftJoin(scheduleRuns, eq(scheduleRuns.id, executions.id))
-      .orderBy(desc(executions.id));
-    const { rows, next_cursor } = await readPage(query, limit, (row) => row.executions.id);
-    const described = rows.map(({ executions: execution, schedule_runs: run }) => {
+    const ofSchedule = (id: string) => ({
+      range: eq(executions.sourceId, id),
+      filters: and(eq(executions.agentId, agent.id), visibleTo(caller, agent)),
+    });
+    const among = schedule_id ? ofSchedule(schedule_id) : visibleHistory(caller, agent);
+    const select = (where: SQL | undefined) =>
+      store
+        .pick({ id: executions.id, execution: executions, run: scheduleRuns }, executions, where)
+        .leftJoin(scheduleRuns, eq(scheduleRuns.id, executions.id));
+    const history = { table: executions, key: executions.id, ...among, select };
+    const { rows, next_cursor } = await sift(store, history, { limit, cursor });
+    const described = rows.map(({ execution, run }) => {
       const retry_at = execution.status === "failed" ? toTimestamp(run?.dueAt) : null;
       return {
         id: execution.id,

@@ -10,7 +10,7 @@ import { type Database, everyWorkspace } from "./database.ts";
 import type { Guard } from "./guard.ts";
 import type { Storage } from "./port.ts";
 
-type Scoped = SQLiteTable & { workspaceId: SQLiteColumn };
+export type Scoped = SQLiteTable & { workspaceId: SQLiteColumn };
 type NewRow<Table extends Scoped> = Omit<Table["$inferInsert"], "workspaceId">;
 type Where = SQL | undefined;
 

@@ -44,11 +44,10 @@ async function agentList(visit: PortalVisit) {
 async function reportList(visit: PortalVisit) {
   const seat = await seatOf(visit);
   const { name, description } = seat.agent;
-  const page = pageAt(visit);
-  const reports = await findReports(seat.context, reportsFor(seat), page);
+  const page = await findReports(seat.context, { range: reportsFor(seat) }, pageAt(visit));
   return (
     <Frame visit={visit} title={name} lead={description} seat={seat}>
-      <ReportList reports={reports} offset={page.offset} at={`${homeAt(seat)}/reports`}>
+      <ReportList {...page} at={`${homeAt(seat)}/reports`}>
         Those that {name} addresses to you stay here for 90 days.
       </ReportList>
     </Frame>

@@ -30,7 +30,7 @@ describe.concurrent("a report", () => {
     expect(published).toMatchObject({ success: true, agent_name: "reporter", addressed_to: null });
     const { payload, ...summary } = await useTool(team, "get_report", { report_id: published.report_id });
     expect({ payload, ...summary }).toMatchObject(report("Week 1", details));
-    expect(await useTool(team, "list_reports")).toEqual({ count: 1, reports: [summary] });
+    expect(await useTool(team, "list_reports")).toEqual({ count: 1, next_cursor: null, reports: [summary] });
     expect(await useTool(team, "report", report("Mine"))).toMatchObject({ error: "Access denied" });
     expect((await publish("x", { report_type: "Sales Weekly" })).error).toContain("report_type");
     expect((await publish("Odd", { display_hint: "kpi" })).warning).toContain("shown as JSON");

@@ -1,20 +1,19 @@
-// Asks SQLite how it would run the statements that Patchbay really sends.
+// Asks SQLite how it would run the statements that Patchbay really sends. A plan does not say how far along an index a
+// statement goes: growth.test.ts counts that.
+
 import { createExecutionContext } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { describe, expect, test, vi } from "vitest";
-import { inputSchemaOf } from "../../../core/calls/bounds.ts";
-import { operations } from "../../../core/catalogue.ts";
 import { madeBy, plain } from "../../../core/storage/tables.ts";
-import { withQuery } from "../../../core/url.ts";
 import { Database } from "../../../durable-objects/database.ts";
 import { runJobs } from "../../../workers/cron.ts";
 import { openPlatform } from "../../../workers/platform.ts";
-import { newAgent, until } from "../../support/agents.ts";
-import { newProject, workIn } from "../../support/board.ts";
+import { until } from "../../support/agents.ts";
+import { workIn } from "../../support/board.ts";
 import { ok } from "../../support/clients/rest.ts";
 import { metered, meteredActor, newMeter, ownStorage, startMetering } from "../../support/metering.ts";
 import { query } from "../../support/people.ts";
-import { newCredential, newServer, newUser, newWorkspace } from "../../support/setup.ts";
+import { everyRead, furnish } from "./furnished.ts";
 
 const TABLES = [...madeBy("main", "TABLE"), ...madeBy("audit", "TABLE")];
 /** These have a row for each workspace, or one in all. */
@@ -25,14 +24,12 @@ const SETTINGS =
   native_accounts native_switches projects rules runners servers skill_sources skills stages system_members systems users webhooks`.split(
     /\s+/,
   );
-/** Drizzle writes `false` for an empty list, and nothing is read. The inbox's `total` has to count its 90 days. */
-const EXCUSED = /and false\)|^select count\(\*\) from \(.* from "operator_items"/s;
 
 /** The statements that read a whole table, or all that a workspace or an agent has in a table that grows. */
 async function scansIn({ statements }: Pick<ReturnType<typeof newMeter>, "statements">) {
   const scans: string[] = [];
   for (const { sql, params, database } of statements.values()) {
-    if (!/^\s*(select|insert|update|delete|with)\b/i.test(sql) || EXCUSED.test(sql)) continue;
+    if (!/^\s*(select|insert|update|delete|with)\b/i.test(sql)) continue;
     const [plan, partial] = await env.DATABASE.getByName(database).exec([
       plain(`explain query plan ${sql}`, ...params),
       plain("select name from sqlite_master where type = 'index' and instr(sql, ' WHERE ')"),
@@ -53,75 +50,15 @@ async function scansIn({ statements }: Pick<ReturnType<typeof newMeter>, "statem
   return scans;
 }
 
-/** A workspace with one of most things, and their names by the fields and the routes that take them. */
-async function furnish() {
-  const team = await newWorkspace();
-  const [member, agent, project, server] = await Promise.all([
-    newUser(team),
-    newAgent(team),
-    newProject(team),
-    newServer(team),
-  ]);
-  const make = (path: string, input: object) => ok(team.post(path, input));
-  await make(`${agent.path}/share`, { email: member.email });
-  await make("/api/webhooks", { name: "worker", url: server.url, events: ["approval.requested"] });
-  const schedule = { name: "yearly", cron_expression: "0 0 1 7 *", message: "Hi" };
-  const names = {
-    ...{
-      agent_name: agent.name,
-      agent: agent.name,
-      name: agent.name,
-      user_id: member.id,
-      key_id: member.keyId,
-    },
-    ...{ project: project.name, board: "main", servers: server.name, server: server.name },
-    credentials: await newCredential(team, { token: "not-a-real-token" }),
-    execution_id: (await agent.run("Hi")).execution_id,
-    task_id: (await project.newTask()).id,
-    group_id: (await make("/api/groups", { name: "staff" })).id,
-    schedule_id: (await make(`${agent.path}/schedules`, schedule)).schedule.id,
-    room_id: (await make("/api/rooms", { name: "hall", agents: [agent.name] })).room_id,
-  };
-  expect(Object.entries(names).filter(([, value]) => !value)).toEqual([]);
-  return { team, member, agent, names };
-}
-
-/** An operation's address with only what it needs, and then with each of its filters in turn. */
-function addressesOf(operation, names: Record<string, string>) {
-  const { properties = {}, required = [] } = inputSchemaOf(operation) as {
-    properties?: object;
-    required?: string[];
-  };
-  const sample = (field: string) => {
-    const { type, format, items, ...schema } = properties[field];
-    const byType = { boolean: "true", integer: "10", number: "10" }[type];
-    const byFormat = format === "date-time" ? new Date().toISOString() : undefined;
-    return names[field] ?? (items ?? schema).enum?.[0] ?? byType ?? byFormat ?? "worker";
-  };
-  const route = operation.route.slice("GET ".length);
-  const path = route.replace(
-    /:(\w+)/g,
-    (_, field) => (field === "name" && names[route.split("/")[2]]) || sample(field),
-  );
-  const fields = Object.keys(properties).filter((field) => !route.includes(`:${field}`));
-  const needed = fields.filter((field) => required.includes(field));
-  return [needed, ...fields.map((field) => [...needed, field])].map((given) =>
-    withQuery(path, Object.fromEntries(given.map((field) => [field, sample(field)]))),
-  );
-}
-
 // Both back ends are SQLite, with no statistics to plan by.
 describe.skipIf(env.LIBSQL_URL)("no growing table is scanned", { timeout: 120_000 }, () => {
   test("by a read, with any one filter, as an admin or as a member", async () => {
     const { team, member, names } = await furnish();
     const meter = newMeter();
     startMetering(() => Promise.reject(new Error("A read needs no network")));
-    const reads = operations.filter(
-      ({ route, server }) => route.startsWith("GET ") && (!server || server === "board"),
-    );
 
     for (const reader of [team, member].map((actor) => meteredActor(meter, actor)))
-      for (const address of reads.flatMap((operation) => addressesOf(operation, names)))
+      for (const address of everyRead(names))
         expect((await reader.get(address)).status, address).not.toBe(500);
 
     expect(meter.statements.size).toBeGreaterThan(200);

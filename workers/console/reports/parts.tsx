@@ -9,21 +9,17 @@ import { path, type Visit } from "../visit.ts";
 
 const PAGE = 50;
 
-/** One more than a page, to know whether there is another. */
-export const pageAt = ({ req }: Pick<Visit, "req">) => ({
-  limit: PAGE + 1,
-  offset: Number(req.query("cursor")?.match(/^\d{1,9}$/) ?? 0),
-});
+export const pageAt = ({ req }: Pick<Visit, "req">) => ({ limit: PAGE, cursor: req.query("cursor") });
 
 interface ListProps {
   reports: ReportSummary[];
-  offset: number;
+  next_cursor: string | null;
   at: string;
   more?: Column<ReportSummary>[];
   children: Child;
 }
 
-export function ReportList({ reports, offset, at, more = [], children }: ListProps) {
+export function ReportList({ reports, next_cursor, at, more = [], children }: ListProps) {
   const columns: Column<ReportSummary>[] = [
     {
       label: "Report",
@@ -46,8 +42,8 @@ export function ReportList({ reports, offset, at, more = [], children }: ListPro
   );
   return (
     <>
-      <Table rows={reports.slice(0, PAGE)} columns={columns} empty={empty} />
-      <Paging path={at} next={reports.length > PAGE ? `${offset + PAGE}` : null} />
+      <Table rows={reports} columns={columns} empty={empty} />
+      <Paging path={at} next={next_cursor} />
     </>
   );
 }

@@ -18,15 +18,14 @@ const COLUMNS: Column<ReportSummary>[] = [
 
 const list: View = async (visit) => {
   const { search, agent } = visit.req.query();
-  const page = pageAt(visit);
-  const { reports } = await ask(visit, listReports, { ...page, search, agent_name: agent, hours: 0 });
+  const page = await ask(visit, listReports, { ...pageAt(visit), search, agent_name: agent, hours: 0 });
   return (
     <Page title="Reports" lead="What agents have published in the last 90 days.">
       <Filters>
         <Field name="search" label="Title or type" maxlength={200} />
         <Field name="agent" label="Agent" />
       </Filters>
-      <ReportList reports={reports} offset={page.offset} at={REPORTS.path} more={COLUMNS}>
+      <ReportList {...page} at={REPORTS.path} more={COLUMNS}>
         An agent publishes one with its report tool.
       </ReportList>
     </Page>
