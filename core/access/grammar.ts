@@ -9,6 +9,13 @@ export interface WrittenGrant {
   tools: string[];
 }
 
+/** Comes before the name of a server that another has taken the name of. A grant on it gives no tool meanwhile. */
+export const SHADOWED = "shadowed:";
+
+/** The plain name of a server that is written as shadowed. */
+export const shadowedName = (server: string): string | undefined =>
+  server.startsWith(SHADOWED) ? server.slice(SHADOWED.length) : undefined;
+
 const isGroup = (word: string | undefined): word is "read" | "write" => word === "read" || word === "write";
 
 // A tool's name can hold anything, so the characters that the grammar uses are percent-encoded in it.
@@ -20,7 +27,7 @@ export function parseGrant(text: string): WrittenGrant {
   const invalid = (problem: string): Failure =>
     new Failure("invalid_input", `The grant "${text}" ${problem}`, { grants: `"${text}" ${problem}` });
   const [, server = "", suffix] = /^([^@]*)(?:@(.*))?$/s.exec(text.trim()) ?? [];
-  if (!/^[a-z0-9-]+$/.test(server)) {
+  if (!/^[a-z0-9-]+$/.test(shadowedName(server) ?? server)) {
     throw invalid(
       'must start with a server\'s name, as in "github", "github@read" or "github@search+fetch".',
     );

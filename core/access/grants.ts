@@ -1,12 +1,12 @@
 import { z } from "zod";
 import type { Grant } from "../../schema/access.ts";
-import { type Caller, holdsPartOf, holdsServer, holdsTool, nativeServer } from "../calls/caller.ts";
+import { type Caller, holdsPartOf, holdsServer, holdsTool } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { leaseOf } from "../calls/leases.ts";
 import { invalidField } from "../failure.ts";
 import { directoryOf, disabledSources, type Source } from "../registry/directory.ts";
-import { readServers } from "../registry/servers.ts";
-import { formatGrant, parseGrant, parseWhole, type WrittenGrant } from "./grammar.ts";
+import { type KnownServer, knownServers } from "../registry/shadows.ts";
+import { formatGrant, parseGrant, parseWhole, SHADOWED, shadowedName, type WrittenGrant } from "./grammar.ts";
 
 export const grantList = z
   .array(z.string().max(20_000))
@@ -66,6 +66,21 @@ function resolveGrant(sources: Map<string, Source>, { holder, before }: Granting
   return { serverId: source.id, group, tools };
 }
 
+/** Anyone may keep such a grant. Its tools cannot be checked, so only someone who holds everything may make one. */
+function resolveShadowed(known: KnownServer[], { holder, before }: Granting, text: string): Grant {
+  const { server, group, tools } = parseGrant(text);
+  const refuse = (problem: string) => invalidField("grants", `"${text}" ${problem}`);
+  const hidden = known.filter(({ name, shadowed }) => shadowed && name === shadowedName(server));
+  const kept = hidden.find(({ id }) => {
+    const held = before.filter(({ serverId }) => serverId === id);
+    const hasGroup = held.some((grant) => !group || grant.group === group || grant.group === "write");
+    return hasGroup && tools.every((tool) => held.some((grant) => grant.tools.includes(tool)));
+  });
+  const target = kept ?? (holder.layers.length === 0 ? hidden.at(-1) : undefined);
+  if (!target) throw refuse("names no server that is shadowed, or none that is granted to the holder.");
+  return { serverId: target.id, group, tools };
+}
+
 /** Turns written grants into stored ones. Each must name something that exists, if only on a disabled server. */
 export async function resolveGrants(
   context: Context,
@@ -78,16 +93,18 @@ export async function resolveGrants(
   const absent = texts.map((text) => parseGrant(text).server).filter((name) => !sources.has(name));
   for (const source of await disabledSources(platform, caller.workspace.id, absent))
     sources.set(source.name, source);
-  return texts.map((text) => resolveGrant(sources, { holder, before }, text));
+  const known = absent.some(shadowedName) ? await knownServers(context) : [];
+  return texts.map((text) =>
+    shadowedName(parseGrant(text).server)
+      ? resolveShadowed(known, { holder, before }, text)
+      : resolveGrant(sources, { holder, before }, text),
+  );
 }
 
 /** Returns a function that writes stored grants out. Those on a server that is gone give nothing and are left out. */
-export async function grantWriter({ platform, caller }: Context): Promise<(grants: Grant[]) => string[]> {
-  const known = [
-    ...(await platform.operations()).map(nativeServer),
-    ...(await readServers(platform, caller.workspace.id)).map(({ registration }) => registration),
-  ];
-  const names = new Map(known.map(({ id, name }) => [id, name]));
+export async function grantWriter(context: Context): Promise<(grants: Grant[]) => string[]> {
+  const known = await knownServers(context);
+  const names = new Map(known.map(({ id, name, shadowed }) => [id, shadowed ? SHADOWED + name : name]));
   return (grants) =>
     grants.flatMap(({ serverId, ...given }) => {
       const server = names.get(serverId);

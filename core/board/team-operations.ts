@@ -25,6 +25,14 @@ async function namesOnBoards(store: Store): Promise<string[]> {
   return found.map(({ name }) => name);
 }
 
+/** A move takes a stage's name in any case, so one would expect the same of an agent's stages. */
+export async function spellStages(store: Store, names: string[]): Promise<string[]> {
+  const known = await namesOnBoards(store);
+  const spelt = (name: string): string =>
+    known.includes(name) ? name : (known.find((one) => one.toLowerCase() === name.toLowerCase()) ?? name);
+  return [...new Set(names.map(spelt))];
+}
+
 export const setAgentStages = operation({
   name: "set_agent_stages",
   description: "Choose the stages that an agent works in.",
@@ -35,11 +43,7 @@ export const setAgentStages = operation({
   output: z.object({ stages: stageList }),
   target: managedByPerson,
   async handler(context, input, agent) {
-    const known = await namesOnBoards(context.store);
-    // A move takes a stage's name in any case, so one would expect the same here.
-    const spelt = (name: string): string =>
-      known.includes(name) ? name : (known.find((one) => one.toLowerCase() === name.toLowerCase()) ?? name);
-    const stages = [...new Set(input.stages.map(spelt))];
+    const stages = await spellStages(context.store, input.stages);
     await commit(context, {
       writes: [context.store.update(agents, eq(agents.id, agent.id), { stages })],
       event: { action: "agent.stages_set", target: agent.name, details: { stages } },

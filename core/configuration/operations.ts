@@ -31,7 +31,7 @@ function describe({ section, name, before, after }: Step): z.input<typeof change
 export const exportConfiguration = operation({
   name: "export_configuration",
   description:
-    "Get the workspace's servers, grants, groups, agents, rules and limits as one YAML file, without secrets.",
+    "Get the workspace's servers, switches, grants, groups, agents, rules and limits as one YAML file, without secrets.",
   access: "admin",
   group: "read",
   route: "GET /api/configuration",

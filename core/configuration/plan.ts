@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { parseGrant, SHADOWED } from "../access/grammar.ts";
 import { nativeServer } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { invalidField, toFailure } from "../failure.ts";
@@ -37,7 +38,9 @@ export function problemsOf({ path }: Step, error: unknown): Problem[] {
 
 /** A field that is still as an export concealed it stands for the stored value. */
 function revealed(section: Section, entry: JsonObject, before?: JsonObject): JsonObject {
-  return before ? { ...before, ...changedFields(concealed(section, before), entry) } : entry;
+  if (!before) return entry;
+  const stored = Object.entries(before).filter(([field]) => field in entry);
+  return { ...Object.fromEntries(stored), ...changedFields(concealed(section, before), entry) };
 }
 
 function stepsOf(
@@ -79,7 +82,17 @@ async function outlookOf(context: Context, steps: Step[]): Promise<Outlook> {
     const key = `${section} ${name}`;
     return byName.has(key) ? byName.get(key)?.after : offered.get(key);
   };
-  return { context, now, after, origins: new Map() };
+  const shadows = (server: string): boolean => {
+    const step = byName.get(`servers ${server}`);
+    return step !== undefined && !step.before && offered.has(`servers ${server}`);
+  };
+  return { context, now, after, shadows, origins: new Map() };
+}
+
+/** An entry as it will read once the file's servers are registered. A grant that the file repeats is then a change. */
+function onceShadowed({ shadows }: Outlook, { section, before }: Step): JsonObject | undefined {
+  const rewrite = (grant: string): string => (shadows(parseGrant(grant).server) ? SHADOWED + grant : grant);
+  return before && (section.mapGrants?.(before, rewrite) ?? before);
 }
 
 async function prepare(outlook: Outlook, { section, before }: Step, entry: JsonObject): Promise<JsonObject> {
@@ -104,7 +117,8 @@ export async function plan(context: Context, file: ConfigurationFile, prune: boo
     try {
       if (seen.has(`${section.name} ${name}`)) throw invalidField(section.key, `"${name}" is listed twice.`);
       seen.add(`${section.name} ${name}`);
-      step.after = await prepare(outlook, step, after);
+      step.before = onceShadowed(outlook, step);
+      step.after = await prepare(outlook, step, { ...step.before, ...after });
     } catch (error) {
       problems.push(...problemsOf(step, error));
     }

@@ -1,6 +1,6 @@
 // Checks that what an entry names will be there, whether the workspace has it or the file makes it.
 import { isDeepStrictEqual } from "node:util";
-import { formatGrant, parseWhole } from "../access/grammar.ts";
+import { formatGrant, parseWhole, shadowedName } from "../access/grammar.ts";
 import { grantWriter, resolveGrants } from "../access/grants.ts";
 import { invalidField, toFailure } from "../failure.ts";
 import { batch, everyWorkspace } from "../storage/database.ts";
@@ -22,10 +22,6 @@ export function isSettled({ now, after }: Outlook, server: string): boolean {
     (field) => before?.[field] === later?.[field],
   );
 }
-
-/** A grant reads the same on both, so one that stayed on the native server would look right and give no tool. */
-const replacesNative = ({ now, after }: Outlook, server: string): boolean =>
-  Boolean(now("servers", server)?.native) && !after("servers", server)?.native;
 
 /** Checks an operation's guards without its writes. */
 export async function checkGuards({ context }: Outlook, guards: Guard[]): Promise<void> {
@@ -51,18 +47,16 @@ export async function prepareGrants(
   outlook: Outlook,
   written: string[],
   before?: string[],
+  field = "grants",
 ): Promise<string[]> {
   const { context } = outlook;
   const unchanged = isDeepStrictEqual(written, before);
   const prepare = async (text: string): Promise<string> => {
     const grant = parseWhole(text, (server) => !outlook.after("servers", server)?.native);
-    mustExist(outlook, "servers", grant.server, "grants");
-    if (unchanged && replacesNative(outlook, grant.server))
-      throw invalidField(
-        "grants",
-        `This is a grant on the native server "${grant.server}", which the file replaces. Apply the file once without the grant, and then with it.`,
-      );
+    const shadowed = shadowedName(grant.server);
+    mustExist(outlook, "servers", shadowed ?? grant.server, "grants");
     if (unchanged) return text;
+    if (shadowed) return formatGrant(grant);
     if (outlook.after("servers", grant.server)?.enabled === false)
       throw invalidField(
         "grants",
@@ -76,7 +70,7 @@ export async function prepareGrants(
   for (const [index, text] of written.entries()) {
     const atItem = (error: unknown): never => {
       const problem = toFailure(error).fields?.grants;
-      throw problem ? invalidField(`grants.${index}`, problem) : error;
+      throw problem ? invalidField(`${field}.${index}`, problem) : error;
     };
     prepared.push(await prepare(text).catch(atItem));
   }

@@ -7,6 +7,8 @@ export interface Outlook {
   context: Context;
   now(section: string, name: string): JsonObject | undefined;
   after(section: string, name: string): JsonObject | undefined;
+  /** Whether the file registers a server under a name that a native, instance or `env` one has now. */
+  shadows(server: string): boolean;
   /** The origin that each credential has been attached to so far in the file. */
   origins: Map<string, string>;
 }
@@ -20,10 +22,14 @@ export interface Section<Shape extends z.ZodObject = z.ZodObject, Entry = z.outp
   entry: Shape;
   /** The lists in an entry that give access. */
   granting?: (keyof Entry & string)[];
+  /** The fields that name what the entry's other fields make, and so are written after those. */
+  later?: (keyof Entry & string)[];
   /** Whether its entries take access away. */
   restricts?: true;
   /** Descriptions of what there is. Fields that `entry` lacks are ignored. */
   read(context: Context): Promise<JsonObject[]>;
+  /** The entry with each of its grants rewritten. */
+  mapGrants?(entry: Entry, rewrite: (grant: string) => string): Entry;
   /** The entry without what may be a secret. */
   conceal?(entry: Entry): Entry;
   /** Throws what applying the entry would, as far as that is known beforehand. Returns it as it would be read back. */

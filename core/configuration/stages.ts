@@ -10,8 +10,16 @@ export function bySection(steps: Step[]): Stage[] {
   return [...Map.groupBy(changes, ({ section }) => section).values()];
 }
 
-function withOldGrants({ section: { granting = [] }, before, after }: Step): JsonObject {
-  return { ...after, ...Object.fromEntries(granting.map((field) => [field, before?.[field] ?? []])) };
+/** The entry between the two passes. */
+function halfway(
+  { section: { granting = [], later = [] }, before, after = {} }: Step,
+  grantsWait: boolean,
+): JsonObject {
+  const waiting = [
+    ...(grantsWait ? granting : []).map((field) => [field, before?.[field] ?? []]),
+    ...later.filter((field) => field in after).map((field) => [field, before?.[field]]),
+  ];
+  return { ...after, ...Object.fromEntries(waiting) };
 }
 
 /**
@@ -19,9 +27,9 @@ function withOldGrants({ section: { granting = [] }, before, after }: Step): Jso
  * grants wait for a second pass: none is in force without the rule or limit that it came with.
  */
 export function stagesOf(writes: Step[]): Stage[] {
-  if (!writes.some(({ section }) => section.restricts)) return bySection(writes);
+  const grantsWait = writes.some(({ section }) => section.restricts);
   return [
-    ...bySection(writes.map((step) => ({ ...step, after: withOldGrants(step) }))),
-    ...bySection(writes.map((step) => ({ ...step, before: withOldGrants(step) }))),
+    ...bySection(writes.map((step) => ({ ...step, after: halfway(step, grantsWait) }))),
+    ...bySection(writes.map((step) => ({ ...step, before: halfway(step, grantsWait) }))),
   ];
 }

@@ -4,6 +4,7 @@ import type { Section } from "./section.ts";
 import { groupSection, peopleSection } from "./sections/access.ts";
 import { agentSection } from "./sections/agents.ts";
 import { credentialSection } from "./sections/credentials.ts";
+import { nativeServerSection } from "./sections/native-servers.ts";
 import { limitSection, ruleSection } from "./sections/restrictions.ts";
 import { serverSection } from "./sections/servers.ts";
 
@@ -11,6 +12,7 @@ import { serverSection } from "./sections/servers.ts";
 export const SECTIONS: Section[] = [
   credentialSection,
   serverSection,
+  nativeServerSection,
   peopleSection,
   groupSection,
   agentSection,

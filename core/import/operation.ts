@@ -26,7 +26,7 @@ const outcome = z.object({
   tool_count: z.int().optional(),
   credential: z.string().optional(),
   unfilled: z.array(z.string()).optional().describe("The credential's fields that are still to be filled in"),
-  notes: z.array(z.string()).optional().describe("What was not carried over"),
+  notes: z.array(z.string()).optional().describe("What was not carried over, and whose grants it shadows"),
 });
 
 type Outcome = Omit<z.input<typeof outcome>, "entry" | "name">;
@@ -77,7 +77,7 @@ async function importEntry(context: Context, name: string, entry: unknown, taken
   taken.addresses.set(name, url);
 
   if (secret) await createCredential.handler(context, secret, undefined);
-  const { health, health_reason, tool_count } = await registerServer.handler(
+  const { health, health_reason, tool_count, warning } = await registerServer.handler(
     context,
     registration,
     undefined,
@@ -89,7 +89,7 @@ async function importEntry(context: Context, name: string, entry: unknown, taken
     tool_count,
     credential,
     unfilled: found?.unfilled ?? [],
-    notes: [...remote.notes, ...notes],
+    notes: [...remote.notes, ...notes, ...(warning ? [warning] : [])],
   };
 }
 

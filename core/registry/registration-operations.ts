@@ -24,6 +24,7 @@ import { setPin } from "./pins.ts";
 import { reviseListings } from "./reconcile.ts";
 import { endProcess, forgetServers } from "./removal.ts";
 import { DEFAULTS, type Registration, type Server } from "./servers.ts";
+import { shadowWarning } from "./shadows.ts";
 import { PROBE_MS } from "./survey.ts";
 import { syncServer } from "./sync.ts";
 
@@ -118,7 +119,9 @@ export const registerServer = operation({
       .describe("An instance server is offered to every workspace"),
     ...editable.shape,
   }),
-  output: serverDetail,
+  output: serverDetail.extend({
+    warning: z.string().optional().describe("Who has a grant on a server that this one shadows"),
+  }),
   async handler(context, input) {
     const { caller, store } = context;
     const { name, scope, url } = input;
@@ -144,7 +147,10 @@ export const registerServer = operation({
       everywhere: scope === "instance",
       event: { action: "server.registered", target: name, details: { scope, ...loggable(given) } },
     });
-    return syncAndDescribe(context, name, row.enabled);
+    return {
+      ...(await syncAndDescribe(context, name, row.enabled)),
+      warning: await shadowWarning(context, name),
+    };
   },
 });
 

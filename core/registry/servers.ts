@@ -70,6 +70,22 @@ function envRegistrations(settings: Settings): Registration[] {
   });
 }
 
+/** The condition on `servers` for those that a workspace has. */
+export const offeredTo = (workspaceId: string): SQL | undefined =>
+  or(eq(servers.workspaceId, workspaceId), eq(servers.scope, "instance"));
+
+/** The servers from settings, then the instance's, then the workspace's own. Each shadows earlier ones of its name. */
+export function inPrecedence<Row extends { workspaceId: string }>(
+  settings: Settings,
+  rows: Row[],
+  workspaceId: string,
+): (Row | Registration)[] {
+  const { instance = [], own = [] } = Object.groupBy(rows, (row) =>
+    row.workspaceId === workspaceId ? "own" : "instance",
+  );
+  return [...envRegistrations(settings), ...instance, ...own];
+}
+
 /** A connection counts only for the kind of account, and the origin, that it was made for. */
 function fits({ id, url, credential, personal }: Registration, connection: Connection): boolean {
   const sameKind = !credential && (personal === null) === (connection.userId === null);
@@ -81,10 +97,7 @@ async function readVariants(platform: Platform, workspaceId: string, whose?: SQL
   const database = everyWorkspace(platform);
   const picked = and(eq(connections.workspaceId, workspaceId), whose);
   const [rows, listingRows, credentialRows, connectionRows, runnerRows] = await batch(database, [
-    database
-      .select()
-      .from(servers)
-      .where(or(eq(servers.workspaceId, workspaceId), eq(servers.scope, "instance"))),
+    database.select().from(servers).where(offeredTo(workspaceId)),
     database
       .select()
       .from(listings)
@@ -111,9 +124,8 @@ async function readVariants(platform: Platform, workspaceId: string, whose?: SQL
     const runner = runnerRows.find(({ id }) => id === row.runnerId);
     return { ...row, origin: runner ? "runtime" : "registered", runner };
   });
-  const own = registered.filter((registration) => registration.workspaceId === workspaceId);
   const byName = new Map(
-    [...envRegistrations(platform.settings), ...registered, ...own].map((one) => [one.name, one]),
+    inPrecedence(platform.settings, registered, workspaceId).map((one) => [one.name, one]),
   );
   const listingOf = new Map(listingRows.map((listing) => [`${listing.serverId} ${listing.holder}`, listing]));
   const credentialOf = new Map(credentialRows.map((credential) => [credential.name, credential]));

@@ -61,6 +61,7 @@ export const peopleSection = section({
     const people = await context.store.select(users, isNotNull(users.email));
     return people.map(({ email, grants }) => ({ email, grants: write(grants) }));
   },
+  mapGrants: (person, rewrite) => ({ ...person, grants: person.grants.map(rewrite) }),
   prepare: async (outlook, person, before) => ({
     ...person,
     grants: await prepareGrants(outlook, person.grants, before?.grants),
@@ -92,6 +93,7 @@ export const groupSection = section({
       members: emailsIn(members, group.id),
     }));
   },
+  mapGrants: (group, rewrite) => ({ ...group, grants: group.grants.map(rewrite) }),
   async prepare(outlook, group, before) {
     for (const [index, email] of group.members.entries())
       mustExist(outlook, "people", email, `members.${index}`);

@@ -7,18 +7,48 @@ import { agentDescriber } from "../../agents/describe.ts";
 import { createAgent, setAgentSettings } from "../../agents/operations.ts";
 import { adoptRuntime, baseUrlOf, keyUrlOf, runtimeOf } from "../../agents/runtime-settings.ts";
 import { agentName, agentSettings } from "../../agents/settings.ts";
+import { stageSettings } from "../../agents/stage-settings.ts";
+import { setAgentStages, spellStages } from "../../board/team-operations.ts";
+import type { Context } from "../../calls/context.ts";
 import { runOperation } from "../../calls/perform.ts";
+import { definedMembers, type JsonObject } from "../../json.ts";
 import { deleteAgent } from "../../lifecycle/operations.ts";
 import { checkCredential, prepareGrants } from "../references.ts";
-import { section } from "../section.ts";
+import { type Outlook, section } from "../section.ts";
 
 const { shape } = agentSettings;
+
+type ByStage = Record<string, string[]>;
+
+async function prepareStageGrants(
+  outlook: Outlook,
+  written: ByStage,
+  before: ByStage = {},
+): Promise<ByStage> {
+  const prepared = await Array.fromAsync(Object.entries(written), async ([stage, grants]) => [
+    stage,
+    await prepareGrants(outlook, grants, before[stage], `mcp_by_stage.${stage}`),
+  ]);
+  return Object.fromEntries(prepared);
+}
+
+async function change(
+  context: Context,
+  agent_name: string,
+  { stages, ...fields }: JsonObject,
+): Promise<void> {
+  const settings = definedMembers(fields);
+  if (Object.keys(settings).length > 0)
+    await runOperation(context, setAgentSettings, { ...settings, agent_name });
+  if (stages) await runOperation(context, setAgentStages, { agent_name, stages });
+}
 
 export const agentSection = section({
   name: "agents",
   noun: "agent",
   key: "name",
   granting: ["grants"],
+  later: ["mcp_by_stage", "skills_left_out_by_stage"],
   entry: z.object({
     name: agentName,
     description: shape.description.default(null),
@@ -30,11 +60,25 @@ export const agentSection = section({
     timeout_seconds: shape.timeout_seconds.default(Number(agents.timeoutSeconds.default)),
     max_steps: shape.max_steps.default(Number(agents.maxSteps.default)),
     max_cost_usd: shape.max_cost_usd.default(null),
+    // These three have no default: a file that leaves one out leaves it as it is.
+    stages: setAgentStages.input.shape.stages.optional(),
+    ...stageSettings.shape,
   }),
   async read(context) {
     const lasting = living(and(eq(agents.system, false), isNull(agents.expiresAt)));
-    return (await context.store.select(agents, lasting)).map(await agentDescriber(context));
+    const describe = await agentDescriber(context);
+    return (await context.store.select(agents, lasting)).map((agent) => ({
+      ...describe(agent),
+      stages: agent.stages,
+    }));
   },
+  mapGrants: ({ grants, mcp_by_stage = {}, ...agent }, rewrite) => ({
+    ...agent,
+    grants: grants.map(rewrite),
+    mcp_by_stage: Object.fromEntries(
+      Object.entries(mcp_by_stage).map(([stage, own]) => [stage, own.map(rewrite)]),
+    ),
+  }),
   async prepare(outlook, agent, before) {
     const { context } = outlook;
     const { runtime } = agent;
@@ -47,10 +91,19 @@ export const agentSection = section({
       ];
       if (name && url) await checkCredential(outlook, { field: "runtime.credential", name, url, guards });
     }
-    return { ...agent, grants: await prepareGrants(outlook, agent.grants, before?.grants) };
+    const { grants, stages, mcp_by_stage: byStage } = agent;
+    return {
+      ...agent,
+      grants: await prepareGrants(outlook, grants, before?.grants),
+      ...(stages &&
+        !isDeepStrictEqual(stages, before?.stages) && { stages: await spellStages(context.store, stages) }),
+      ...(byStage && { mcp_by_stage: await prepareStageGrants(outlook, byStage, before?.mcp_by_stage) }),
+    };
   },
-  create: (context, agent) => runOperation(context, createAgent, agent),
-  update: (context, { name }, changed) =>
-    runOperation(context, setAgentSettings, { ...changed, agent_name: name }),
+  async create(context, { stages, mcp_by_stage: _grants, skills_left_out_by_stage: _skills, ...agent }) {
+    await runOperation(context, createAgent, agent);
+    await change(context, agent.name, { stages });
+  },
+  update: (context, { name }, changed) => change(context, name, changed),
   remove: (context, name) => runOperation(context, deleteAgent, { name }),
 });

@@ -73,6 +73,6 @@ export const serverSection = section({
   },
   create: (context, server) => runOperation(context, registerServer, server),
   update: (context, { name }, changed) => runOperation(context, editServer, { ...changed, name }),
-  remark: ({ sync_error }) => (sync_error ? String(sync_error) : undefined),
+  remark: ({ sync_error, warning }) => [sync_error, warning].filter(Boolean).join(" "),
   remove: (context, name) => runOperation(context, removeServer, { name }),
 });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { z } from "zod";
+import { setDefaultModel } from "../../support/agents.ts";
 import { gatewayFetch, ok } from "../../support/clients/rest.ts";
 import { rpcClient } from "../../support/clients/rpc.ts";
 import { newKey, newServer, newUser, newWorkspace, unique } from "../../support/setup.ts";
@@ -82,13 +83,23 @@ describe("applying a file", () => {
     expect(schema.safeParse({ servers: [{ name: "docs" }] }).success).toBe(false);
   });
 
-  test("keeps what the file does not hold: an agent's stages, and the native servers' switches", async () => {
+  test("carries an agent's stages and the native servers' switches, and keeps them if the file leaves them out", async () => {
     const { team, file } = await setting();
     await apply(team, file.replace("timeout_ms: 9000", "acts_on_behalf: true"));
     const [stages, mcp_by_stage] = [["Review"], { Review: ["board@write", "docs@echo"] }];
     await ok(team.put("/api/agents/scribe/stages", { stages }));
     await ok(team.put("/api/agents/scribe/settings", { mcp_by_stage }));
     await ok(team.put("/api/native-servers/sandbox", { enabled: false }));
+
+    const copy = await newWorkspace();
+    await apply(copy, await exported(team));
+    expect(await ok(copy.get("/api/agents/scribe"))).toMatchObject({ mcp_by_stage });
+    expect(await ok(copy.get("/api/agents/scribe/stages"))).toMatchObject({ stages });
+    expect((await ok(copy.get("/api/native-servers/sandbox"))).enabled).toBe(false);
+    expect(await apply(copy, "native_servers: []", "prune=true")).toEqual(["update native server sandbox"]);
+    expect(await apply(team, file.replace("timeout_ms: 9000", "acts_on_behalf: true"), "prune=true")).toEqual(
+      [],
+    );
 
     const edited = (await exported(team)).replace("Be brief", "Be kind").replace("- docs\n", "- docs@read\n");
     expect(await apply(team, edited, "prune=true")).toEqual(["update agent scribe"]);
@@ -99,6 +110,19 @@ describe("applying a file", () => {
     expect((await ok(team.get("/api/servers/docs"))).acts_on_behalf).toBe(true);
   });
 
+  test("makes no agent whose stage is misspelt", async () => {
+    const team = await newWorkspace();
+    await setDefaultModel(team);
+
+    const { body } = await post(
+      team,
+      "agents: [{ name: coder, stages: [Review], mcp_by_stage: { Reveiw: [board] } }]",
+    );
+
+    expect(body.error).toMatch(/^Line 1: agents\[0\]\.mcp_by_stage: .* "Reveiw"/);
+    expect(await exported(team)).not.toContain("coder");
+  });
+
   test("leaves no grant behind on a native server that it replaces", async () => {
     const [team, { url }] = await Promise.all([newWorkspace(), startUpstream()]);
     const granting = (grant: string) => `people: [{ email: ${email}, grants: [${grant}] }]\n`;
@@ -106,11 +130,8 @@ describe("applying a file", () => {
     const server = `servers: [{ name: github, url: "${url}" }]\n`;
     await apply(team, granting("github"));
 
-    const refused = await post(team, server + granting("github"));
-    await apply(team, server + granting(""));
     await apply(team, server + granting("github"));
 
-    expect(refused.body.error).toMatch(/^Line 2: people\[0\]\.grants\[0\]: .* native server "github"/);
     const explained = team.post("/api/explain", { tool: "github__echo", caller: `person:${email}` });
     expect((await ok(explained)).outcome).toBe("allowed");
   });

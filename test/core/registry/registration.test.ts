@@ -156,6 +156,7 @@ describe("an instance server", () => {
 
     expect([await who(team, shared.name), await who(admin, shared.name)]).toEqual(["own", "shared"]);
     expect(await rpcClient(key).toolNames()).toEqual([]);
+    expect((await ok(team.get(`/api/mcp/keys/${key.id}`))).grants).toEqual([`shadowed:${shared.name}`]);
   });
 });
 

@@ -97,6 +97,15 @@ async function payments({ admin, agent, nevermined }) {
   return ["/config", "/payments"].map((part) => `/api/nevermined/agents/${agent.name}${part}`);
 }
 
+async function inbox({ admin, member }) {
+  const ask = (asker, request_id: string) =>
+    ok(asker.post("/api/operator-queue", { request_id, title: "Go?", type: "question" }));
+  await ask(member, "open");
+  await ok(admin.post(`/api/operator-queue/${(await ask(admin, "dropped")).id}/cancel`));
+  // One that is pending is kept for good, and a cancelled one for 90 days.
+  return ["/api/operator-queue?status=pending&type=question"];
+}
+
 async function shareFile({ admin, agent, self }, content: string) {
   await ok(admin.put(`${agent.path}/file-sharing`, { enabled: true }));
   await ok(admin.put(`${agent.path}/files`, { path: "public/sales.csv", content }));
@@ -127,7 +136,7 @@ export async function startFilled() {
   const made = { admin, credential, server, key, member, agent, self, telegram, mailbox, nevermined };
 
   const routes = [];
-  for (const part of [gateway, agents, board, rooms, canvases, channels, a2a, payments])
+  for (const part of [gateway, agents, board, rooms, canvases, channels, a2a, payments, inbox])
     routes.push(...(await part(made)));
   const shared = await shareFile(made, "orders\n867\n");
   return { admin, routes, member, memberRoutes: ["/api/memory"], key, shared };

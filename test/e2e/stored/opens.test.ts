@@ -2,7 +2,7 @@
 import { globSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { type Actor, actorOn } from "../../support/clients/actor.ts";
+import { type Actor, actorOn, ok } from "../../support/clients/actor.ts";
 import { rpcClient } from "../../support/clients/rpc.ts";
 import { temporaryFolder } from "../support/cleanup.ts";
 import { remotely } from "../support/command.ts";
@@ -27,6 +27,11 @@ async function expectToOpen(path: string, storage) {
   for (const [link, content] of Object.entries(downloads))
     expect(await (await fetch(link)).text()).toBe(content);
   expect((await rpcClient(actorOn(admin.gateway, key)).request("ping")).status).toBe(200);
+
+  // The triggers that keep totals are there, and have counted nothing twice.
+  await ok(admin.post("/api/operator-queue", { request_id: "restored", title: "Go?", type: "question" }));
+  const { items, total } = await ok(admin.get("/api/operator-queue"));
+  expect([items[0].request_id, total]).toEqual(["restored", items.length]);
 }
 
 describe.each(globSync("*.backup", { cwd: import.meta.dirname }))("%s", (name) => {

@@ -1,5 +1,5 @@
 import { type Child, createContext, useContext } from "hono/jsx";
-import { formatGrant, parseGrant, type WrittenGrant } from "../../../core/access/grammar.ts";
+import { formatGrant, parseGrant, shadowedName, type WrittenGrant } from "../../../core/access/grammar.ts";
 import { PATCHBAY } from "../../../core/calls/caller.ts";
 import { type HeldServer, listHeldTools } from "../../../core/gateway/held-tools.ts";
 import { Badge } from "../ui/feedback.tsx";
@@ -155,7 +155,11 @@ export function GrantBoxes({ name, held, servers, withOwnTools }: BoxesProps) {
       {dormant.map((text) => (
         <Box
           label={<code>{text}</code>}
-          hint="Its server is disabled, or you do not hold it."
+          hint={
+            shadowedName(text)
+              ? "It gives no tool while another server has this name."
+              : "Its server is disabled, or you do not hold it."
+          }
           grant={parseGrant(text)}
           checked={ticked.includes(text)}
         />

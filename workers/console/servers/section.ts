@@ -35,11 +35,12 @@ const add = submit(newServer, async (visit, form) => {
     if (needed && form.get("authentication") === "none") form.set("authentication", needed);
     return render(visit, newServer(visit, detected, form));
   }
-  const { name } = await ask(visit, registerServer, {
+  const { name, warning } = await ask(visit, registerServer, {
     ...inputOf(visit, registerServer, form),
     ...authenticationOf(form),
   });
-  return goTo(visit, path`/servers/${name}`, `Added ${name}.`);
+  const notice = warning ? `Added ${name}. ${warning}` : `Added ${name}.`;
+  return goTo(visit, path`/servers/${name}`, notice, warning ? "warn" : "good");
 });
 
 const check = (freshMs: number) =>
