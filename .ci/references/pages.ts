@@ -98,6 +98,11 @@ function purposeOf(operation: Operation): string {
   return tool ? `The tool \`${server ? `${server}__` : ""}${name}\`` : cell(description);
 }
 
+/** Patchbay's own tools for runs are hidden from others over MCP, but whoever manages the agent may use their routes. */
+function restCallerOf(operation: Operation): string {
+  return whoMay(operation.server ? operation : { ...operation, tool: undefined });
+}
+
 function restFieldsOf(operation: Operation): string {
   if (operation.tool) return "";
   const inPath = operation.route.split("/").flatMap((part) => (part.startsWith(":") ? part.slice(1) : []));
@@ -108,7 +113,7 @@ function restFieldsOf(operation: Operation): string {
 export function restReference(declared: Declared[]): string {
   const body = tables(declared, ({ feature }) => feature, {
     Route: ({ route }) => `\`${route}\``,
-    Caller: whoMay,
+    Caller: restCallerOf,
     Does: purposeOf,
     Fields: restFieldsOf,
   });
