@@ -3,7 +3,7 @@ import { beforeAll, expect, test } from "vitest";
 import { ROOT, run } from "./support/command.ts";
 import { type Patchbay, startPatchbay } from "./support/patchbay.ts";
 
-// docs/servers.md lists the scenarios that do not apply.
+// docs/servers.md says why the other scenarios do not apply.
 const SCENARIOS = [
   "metadata-default",
   "metadata-var1",
