@@ -25,11 +25,24 @@ export async function newUser(workspace: Actor, fields: { role?: string; grants?
   return { ...key, id, keyId: key.id, email };
 }
 
+/**
+ * Registers a server that is sure to answer. Registering waits three seconds for that, which a mock can miss while its
+ * process is compiling the Worker's modules, and the server is then left with no tools. A sync waits longer.
+ */
+export async function register(workspace: Actor, input: object) {
+  const server = await ok(workspace.post("/api/servers", input));
+  const wasLate = server.sync_error?.includes("did not answer within");
+  return wasLate ? ok(workspace.post(`/api/servers/${server.name}/sync`)) : server;
+}
+
 /** Starts an upstream and registers it. `fields` go to `POST /api/servers`. */
 export async function newServer(workspace: Actor, options: UpstreamOptions = {}, fields: object = {}) {
   const upstream = await startUpstream(options);
   const input = { name: unique("up"), url: upstream.url, ...fields };
-  const registered = await ok(workspace.post("/api/servers", input));
+  // A script may keep silent on purpose.
+  const registered = await (options.script
+    ? ok(workspace.post("/api/servers", input))
+    : register(workspace, input));
   return Object.assign(upstream, { name: input.name, registered });
 }
 

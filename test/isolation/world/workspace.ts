@@ -3,7 +3,7 @@ import { oauthClient } from "../../support/clients/oauth.ts";
 import { rpcClient } from "../../support/clients/rpc.ts";
 import { signInByCode, visitorOn } from "../../support/clients/visitor.ts";
 import { skillText } from "../../support/git-host.ts";
-import { newKey, newUser, unique } from "../../support/make.ts";
+import { newKey, newUser, register, unique } from "../../support/make.ts";
 import { HOSTILE, secret, TEAMWIDE, TEXT } from "./marks.ts";
 
 /** A person with a key, and a browser that is signed in. */
@@ -29,8 +29,7 @@ async function plantCredentials(team) {
 
 async function addServers(team, { upstream, broken, vendor }) {
   const { url } = upstream;
-  const add = (name, fields) =>
-    ok(team.post("/api/servers", { name: `victim-${name}`, url, description: TEXT, ...fields }));
+  const add = (name, fields) => register(team, { name: `victim-${name}`, url, description: TEXT, ...fields });
   const oauth = { client_id: "client", client_secret: secret("oauth-client") };
   await Promise.all([
     add("server", { credential: "victim-credential" }),
