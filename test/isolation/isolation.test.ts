@@ -61,11 +61,11 @@ beforeEach(async () => {
   building ??= populate(admin, services);
   world = await building;
 }, 120_000);
-afterAll(() => {
+afterAll(async () => {
   services.release();
-  world?.victim.workshop.runner.stop();
   vi.restoreAllMocks();
   vi.unstubAllGlobals();
+  await world?.victim.workshop.close();
 });
 
 const input = (operation) => inputFor(operation, world.victim, services);
@@ -76,6 +76,15 @@ async function backUp() {
   await flush(platform());
   backups.push(...(await backupOf(admin, rowsBefore)));
 }
+
+test("every operation that is declared is in the catalogue, from which these tests take them", () => {
+  const modules = import.meta.glob("../../core/**/*.ts", { eager: true });
+  const exported = Object.values(modules).flatMap(Object.values).flat();
+
+  const declared = exported.filter((one) => one?.route && one.handler);
+
+  expect(new Set(declared.map(({ route }) => route))).toEqual(new Set(operations.map(({ route }) => route)));
+});
 
 test("every operation has a well-formed input", () => {
   const faults = operations.flatMap((operation) => {

@@ -79,7 +79,10 @@ async function guestRuns(admin, guest, { name }, { slack }) {
   const bot = await slack.connect(admin, { path: "/api/agents/own-agent" }, slack.spareToken);
   await bot.deliver(bot.message("U1", "keep working"));
   await guest.browser.post(`/workspace/agents/${name}/own-agent/send`, { message: "keep working" });
-  return Promise.all(["channel", "chat"].map((trigger) => runFrom(admin, trigger)));
+  const runs = await Promise.all(["channel", "chat"].map((trigger) => runFrom(admin, trigger)));
+  // The run ends after this file does, and its reply would go to the Slack of a later one.
+  await ok(admin.delete("/api/agents/own-agent/channels/slack"));
+  return runs;
 }
 
 /**

@@ -41,5 +41,10 @@ export async function furnishWorkshop({ team, keeper, runnerToken }, services) {
     setToWork(team, runner, "victim-builder"),
     sync(keeper, "victim-synced"),
   ]);
-  return { runner, syncedId, builderId, ...work };
+  /** The run would otherwise wait minutes for its runner, in the midst of other files' tests. */
+  async function close() {
+    runner.stop();
+    await ok(team.post(`/api/agents/victim-builder/executions/${work.execution_id}/cancel`));
+  }
+  return { runner, syncedId, builderId, close, ...work };
 }
