@@ -2,14 +2,14 @@
 import { randomBytes } from "node:crypto";
 import { gzipSync } from "fflate";
 import { writeFiles } from "../../../test/e2e/runner/workspace/git-server.ts";
+import { until } from "../../../test/support/agents.ts";
 import { tarOf } from "../../../test/support/git-host.ts";
 import { TOKENS } from "../../../test/support/github.ts";
-import { REPOSITORY } from "../../../test/support/github-server.ts";
 import { newKey } from "../../../test/support/make.ts";
 import { files, prose, times, title } from "../invent.ts";
 import type { Input } from "../send.ts";
 import type { World } from "../world/build.ts";
-import { CHECK_RUN } from "../world/github.ts";
+import { CHECK_RUN, LIBRARY } from "../world/github.ts";
 
 /** Runs another operation, and gives its input and its output together. */
 type Perform = (name: string, fields?: Input) => Promise<Input>;
@@ -37,21 +37,12 @@ const distinct = ({ fresh }: World): Input => ({ dedup_label: fresh("once") });
 const base64 = (bytes: Uint8Array): string => Buffer.from(bytes).toString("base64");
 
 const GITHUB: Record<string, Case> = {
-  ...each(
-    "github__pr_get github__pr_files github__pr_checks github__pr_comments github__pr_reviews github__pr_feedback github__pr_merge github__pr_update github__pr_comment github__pr_review",
-    () => ({ repository: REPOSITORY, number: 7 }),
-  ),
-  ...each(
-    "github__pr_list github__pr_create github__feedback_reply github__feedback_resolve github__workflow_list github__run_list github__run_get github__run_logs github__run_dispatch",
-    () => ({ repository: REPOSITORY }),
-  ),
-  github__file_read: () => ({ repository: REPOSITORY, path: "README.md" }),
-  github__run_watch: () => ({ repository: REPOSITORY, wait_seconds: 0 }),
-  github__run_rerun: () => ({ repository: REPOSITORY, run_id: CHECK_RUN }),
-  github__deployment_approve: () => ({ repository: REPOSITORY, environment: undefined }),
-  github__checkout: () => ({ repository: REPOSITORY }),
+  github__file_read: () => ({ path: "README.md" }),
+  github__run_watch: () => ({ wait_seconds: 0 }),
+  github__run_rerun: () => ({ run_id: CHECK_RUN }),
+  github__deployment_approve: () => ({ environment: undefined }),
+  add_skill_source: () => ({ repository: LIBRARY }),
   github__commit_push: ({ scale }) => ({
-    repository: REPOSITORY,
     files: [
       ...Object.entries(files(5 * scale)).map(([path, content]) => ({ path, content })),
       ...times(scale, (index) => ({ path: `${index}.png`, content_base64: base64(randomBytes(20_000)) })),
@@ -119,7 +110,8 @@ const RUNNER: Record<string, Case> = {
 
 const OTHER_VENDORS: Record<string, Case> = {
   ...each(
-    "cloud__resources_list cloud__metrics_list cloud__metric_series cloud__logs_list cloud__logs_search cloud__errors_list",
+    `cloud__resources_list cloud__metrics_list cloud__metric_series cloud__logs_list cloud__logs_search
+    cloud__errors_list`,
     () => ({ environment: "aws" }),
   ),
   cloud__deploys_list: () => ({ environment: "gcp" }),
@@ -180,7 +172,8 @@ const AGENTS: Record<string, Case> = {
     return { agent_id: id };
   },
   ...each(
-    "list_available_credentials fetch_credential get_my_ask list_canvases get_canvas write_user_memory share_file list_runnable_skills run_skill set_reminder list_reminders subscribe_to_event",
+    `list_available_credentials fetch_credential get_my_ask list_canvases get_canvas write_user_memory
+    share_file list_runnable_skills run_skill set_reminder list_reminders subscribe_to_event`,
     asAgent,
   ),
   patch_canvas: ({ agent }) => ({ sender: agent.self, execution_id: undefined }),
@@ -233,7 +226,8 @@ const AGENTS: Record<string, Case> = {
 
 const BOARD: Record<string, Case> = {
   ...each(
-    "board__move_task board__assign_task board__task_move_to_board board__ask_question board__request_approval board__add_dependency",
+    `board__move_task board__assign_task board__task_move_to_board board__ask_question
+    board__request_approval board__add_dependency`,
     after("board__create_task", { task_id: "id" }, () => ({ agent: undefined, depends_on: undefined })),
   ),
   async board__start_task({ objects }, perform) {
@@ -242,7 +236,9 @@ const BOARD: Record<string, Case> = {
       agent: undefined,
       depends_on: undefined,
     });
-    await perform("board__assign_task", { task_id: id, agent: objects.agent_name });
+    const { execution_id } = await perform("board__assign_task", { task_id: id, agent: objects.agent_name });
+    // Assigning it has started a run.
+    await until(() => perform("get_execution_result", { execution_id }), { status: "success" });
     return { task_id: id };
   },
   board__remove_dependency: after("board__add_dependency", { task_id: "task_id" }),

@@ -22,8 +22,8 @@ const inWorkspace =
     succeed(team, ...args, "--workspace", team.name);
 
 /** A second instance, which knows the same stand-ins. */
-const serveCopy = ({ settings }: World, data: string) =>
-  patchbayServe(["--data", data], { env: { ...settings, ...SECRETS } });
+const serveCopy = ({ settings, folder }: World) =>
+  patchbayServe(["--data", join(folder, "copy")], { env: { ...settings, ...SECRETS } });
 
 async function stop({ signal, ended }: ReturnType<typeof patchbayCommand>): Promise<void> {
   signal("SIGTERM");
@@ -48,28 +48,23 @@ const COMMANDS: Record<string, Probe["prepare"]> = {
     rmSync(join(folder, "backup"), { force: true });
     return () => succeed(patchbay.admin, "backup", join(folder, "backup"));
   },
-  async restore(world) {
-    const copy = await serveCopy(world, join(world.folder, "copy"));
-    return () => succeed(copy.admin, "restore", join(world.folder, "backup")).finally(() => stop(copy));
+  async restore(world, stack) {
+    const copy = stack.adopt(await serveCopy(world), stop);
+    return () => succeed(copy.admin, "restore", join(world.folder, "backup"));
   },
-  serve: (world) => async () => stop(await serveCopy(world, join(world.folder, "copy"))),
-  async runner({ team, fresh }) {
+  serve: (world, stack) => async () => stack.adopt(await serveCopy(world), stop),
+  async runner({ team, fresh }, stack) {
     const { token } = await ok(team.post("/api/runners", { name: fresh("runner") }));
     const options = { cwd: temporaryFolder(), env: { PATCHBAY_RUNNER_TOKEN: token } };
     writeFileSync(join(options.cwd, "runner.yaml"), "sandbox:");
-    return async () => {
-      const runner = patchbayCommand(["runner", "--url", team.gateway.url], options);
-      await runner.printed(/Connected to/);
-      await stop(runner);
-    };
+    const args = ["runner", "--url", team.gateway.url];
+    return () => stack.adopt(patchbayCommand(args, options), stop).printed(/Connected to/);
   },
-  "docs-mcp": () => async () => {
-    const client = new Client({ name: "bench", version: "1" });
+  "docs-mcp": (_world, stack) => async () => {
+    const client = stack.adopt(new Client({ name: "bench", version: "1" }), (open) => open.close());
     const args = [join(ROOT, "cli/patchbay.js"), "docs-mcp"];
     await client.connect(new StdioClientTransport({ command: process.execPath, args }));
-    await client
-      .callTool({ name: "ask_patchbay", arguments: { question: title() } })
-      .finally(() => client.close());
+    await client.callTool({ name: "ask_patchbay", arguments: { question: title() } });
   },
   help: (world) => () => succeed(world.team, "help"),
   build() {
@@ -88,6 +83,6 @@ export async function commandProbes(): Promise<Probe[]> {
     through: "CLI",
     name,
     prepare: COMMANDS[name] ?? unknown,
-    once: name === "restore",
+    repeats: name === "restore" ? 0 : undefined,
   }));
 }

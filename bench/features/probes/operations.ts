@@ -19,8 +19,17 @@ const LAST = [
     "remove_user",
     "remove_server",
   ],
-  ...["delete_skill", "delete_task", "delete_board", "delete_runner", "delete_project"],
+  ...[
+    "remove_agent_permission",
+    "delete_skill",
+    "delete_task",
+    "delete_board",
+    "delete_runner",
+    "delete_project",
+  ],
 ];
+/** Repeats, of what an agent may do only a few times in an hour or a minute. */
+const RATIONED = { send_message: 3, send_group_message: 3, call_user: 1 };
 
 const ends = (operation: Operation): boolean =>
   ENDS.test(operation.name) || routeOf(operation).method === "DELETE";
@@ -32,7 +41,7 @@ function probesOf(operation: Operation): Probe[] {
   return ways.map(([through, way]) => ({
     through,
     name,
-    once: ends(operation) && !(name in CASES),
+    repeats: ends(operation) && !(name in CASES) ? 0 : RATIONED[name],
     async prepare(world) {
       const { sender, input } = await requestFor(world, name);
       return () => way(sender, operation, input);

@@ -46,7 +46,8 @@ export async function requestFor(
   const { sender = senderOf(world, operation), ...added } =
     given ?? (await CASES[name]?.(world, perform)) ?? {};
   const wanted = [...neededBy(operation), ...SUBJECTS];
-  const usual = Object.entries(inputFor(operation, world, world.services)).filter(
+  const objects = { ...world.objects, ...added };
+  const usual = Object.entries(inputFor(operation, { ...world, objects }, world.services)).filter(
     ([field]) => operation.group !== "read" || wanted.includes(field),
   );
   const fields = Object.entries({ ...Object.fromEntries(usual), ...added });

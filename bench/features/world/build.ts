@@ -10,6 +10,7 @@ import { crawl } from "../../../test/isolation/crawl.ts";
 import { buildVictim } from "../../../test/isolation/world/build.ts";
 import { startServices } from "../../../test/isolation/world/services.ts";
 import { actorOn, ok } from "../../../test/support/clients/actor.ts";
+import { REPOSITORY } from "../../../test/support/github-server.ts";
 import { nameOf } from "../send.ts";
 import { startGithub } from "./github.ts";
 import { openRunner } from "./runner.ts";
@@ -54,6 +55,7 @@ export async function buildWorld(
     run: actorOn(team.gateway, runKeyOf({ settings: SECRETS }, execution_id)),
     ...{ scale, operations, services, settings, patchbay, pages, github, workshop },
     ...{ ...furnished, ...seeded },
+    objects: { ...objects, repository: REPOSITORY, number: 7 },
     folder: temporaryFolder(),
   };
 }

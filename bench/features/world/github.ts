@@ -2,6 +2,7 @@
 import { startDescribedGithub } from "../../../test/e2e/github/description.ts";
 import { startGitServer } from "../../../test/e2e/runner/workspace/git-server.ts";
 import { atEnd } from "../../../test/e2e/support/cleanup.ts";
+import { skillText, startGitHost } from "../../../test/support/git-host.ts";
 import { TOKENS } from "../../../test/support/github.ts";
 import { REPOSITORY } from "../../../test/support/github-server.ts";
 import { type Received, serve } from "../../../test/support/http/serve.ts";
@@ -9,6 +10,8 @@ import { prose, times, word } from "../invent.ts";
 
 /** The run that is a pull request's check, and may be run again. */
 export const CHECK_RUN = 6;
+/** A repository of skills. */
+export const LIBRARY = "acme/library";
 const LISTS = ["check_runs", "statuses", "workflows", "workflow_runs", "jobs"];
 
 function lengthened(example: unknown, length: number): unknown {
@@ -71,7 +74,8 @@ export async function startGithub(scale: number, skillsHost: string) {
         tree: times(500 * scale, (index) => ({ path: `${word()}/${index}.ts`, mode: "100644" })),
       }),
   };
-  const [git, described] = await Promise.all([
+  const [library, git, described] = await Promise.all([
+    startGitHost(),
     startGitServer(),
     startDescribedGithub((id, { url }) =>
       url.pathname.endsWith(`/runs/${CHECK_RUN}`)
@@ -79,6 +83,9 @@ export async function startGithub(scale: number, skillsHost: string) {
         : particular[id]?.(),
     ),
   ]);
+
+  const skills = times(length, (index) => [`skills/s${index}/SKILL.md`, skillText(`s${index}`, prose(1500))]);
+  await library.push(LIBRARY, Object.fromEntries(skills));
 
   /** Checking a request against the description is slow, so each is answered from there only once. */
   const known = new Map<string, Response>();
@@ -98,9 +105,10 @@ export async function startGithub(scale: number, skillsHost: string) {
     if (pathname === "/graphql")
       return new Response(graph, { headers: { "content-type": "application/json" } });
     if (new RegExp(`^/repos/${REPOSITORY}\\b`).test(pathname)) return example(request, received);
+    if (pathname.startsWith(`/repos/${LIBRARY}/`)) return forward(request, received, library.api.url);
     const isForGit = pathname.includes(".git/") || received.headers.authorization?.endsWith(TOKENS.own);
     return forward(request, received, isForGit ? git.url : skillsHost);
   });
-  atEnd(front.stop);
+  for (const { stop } of [front, library.api, library.downloads]) atEnd(stop);
   return { url: front.url, git };
 }
