@@ -5,6 +5,7 @@ export interface Remote {
   url: string;
   key?: string;
   workspace?: string;
+  signal?: AbortSignal;
 }
 
 /** A command that works on a running Patchbay. */
@@ -23,7 +24,7 @@ export function remoteCommand(name: string): Command {
 
 /** Calls the REST API: a POST of the file if there is one, else a GET. */
 export async function callApi<Output>(remote: Remote, path: string, file?: Buffer): Promise<Output> {
-  const { url, key, workspace } = remote;
+  const { url, key, workspace, signal } = remote;
   if (!key?.trim()) throw new Failure("Give an admin's key in PATCHBAY_KEY, or with --key.");
   if (!/^[!-~]+$/.test(key.trim())) throw new Failure("The key has a space or a character that no key has.");
   if (!/^https?:$/.test(URL.parse(url)?.protocol ?? ""))
@@ -33,12 +34,15 @@ export async function callApi<Output>(remote: Remote, path: string, file?: Buffe
     headers: { authorization: `Bearer ${key.trim()}`, ...(workspace && { "x-workspace": workspace }) },
     body: file,
     redirect: "manual",
+    signal,
   }).catch((error: Error) => {
+    if (error instanceof Failure) throw error;
     const cause = error.cause instanceof Error ? error.cause : error;
     throw new Failure(`No answer from ${url} (${cause.message}). Is Patchbay running there? See --url.`);
   });
   const body = (await response.json().catch(() => undefined)) as Record<string, string> | undefined;
   if (response.ok && body) return body as Output;
+  signal?.throwIfAborted();
   throw new Failure(
     body?.reason ?? body?.error ?? `${url} answered HTTP ${response.status}, and not as Patchbay does.`,
   );

@@ -2,6 +2,7 @@ import { existsSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import type { Manifest, Page } from "../../core/backup/wire.ts";
 import { Failure } from "../failure.ts";
 import { counting, progress } from "../progress.ts";
+import { stopSignal } from "../stopping.ts";
 import { callApi, type Remote, remoteCommand } from "./api.ts";
 import { BackupFile, type Row, type Store } from "./backup-file.ts";
 
@@ -9,6 +10,8 @@ import { BackupFile, type Row, type Store } from "./backup-file.ts";
 const STORES: Store[] = ["audit", "main"];
 const BATCH_ROWS = 500;
 const BATCH_LENGTH = 1_000_000;
+/** A backup is ended even after Ctrl-C, so that request needs a time limit of its own. */
+const END_WITHIN_MS = 30_000;
 
 const post = <Output>(remote: Remote, path: string, input: object = {}): Promise<Output> =>
   callApi(remote, `/api/admin/${path}`, Buffer.from(JSON.stringify(input)));
@@ -63,14 +66,17 @@ async function copyStores(remote: Remote, file: BackupFile, manifest: Manifest):
   }
 }
 
-async function backUp(path: string, remote: Remote): Promise<void> {
+async function backUp(path: string, options: Remote): Promise<void> {
+  const remote = { ...options, signal: stopSignal() };
   if (existsSync(path)) throw new Failure(`${path} exists. Name a new file.`);
   const partial = `${path}.partial`;
   writeFileSync(partial, "", { mode: 0o600 });
   try {
     using file = BackupFile.create(partial);
     const manifest = await post<Manifest>(remote, "backups");
-    await copyStores(remote, file, manifest).finally(() => post(remote, `backups/${manifest.id}/end`));
+    await copyStores(remote, file, manifest).finally(() =>
+      post({ ...options, signal: AbortSignal.timeout(END_WITHIN_MS) }, `backups/${manifest.id}/end`),
+    );
     await counting("Reading the files in R2", copyBucket(remote, file, manifest));
     file.finish(manifest);
     renameSync(partial, path);

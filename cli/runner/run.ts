@@ -1,7 +1,9 @@
+import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import { arch, hostname, platform } from "node:os";
 import type { Offer } from "../../schema/runners.ts";
 import { Failure } from "../failure.ts";
+import { stopSignal } from "../stopping.ts";
 import { abilities } from "./abilities.ts";
 import type { Handler, Opened } from "./ability.ts";
 import { readConfig } from "./config.ts";
@@ -45,10 +47,7 @@ export async function run({ url, config: path, tokenFile }: RunnerOptions): Prom
         handlers.set(`${name}.${verb}`, handler);
     }
     console.log(`Offering ${Object.keys(offer.abilities).join(", ") || "nothing"}, in ${config.folder}`);
-    const stopped = ["SIGINT", "SIGTERM", "SIGHUP"].map(
-      (signal) => new Promise((resolve) => process.on(signal, resolve)),
-    );
-    await Promise.race([stayLinked(machine.server, handlers), ...stopped]);
+    await Promise.race([stayLinked(machine.server, handlers), once(stopSignal(), "abort")]);
   } finally {
     await Promise.allSettled(opened.map((ability) => ability.close?.()));
     await endEveryTree();

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { extname, join, resolve } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
+import { stopSignal } from "../stopping.ts";
 import { LOG_FORMATS, type LogFormat } from "./log.ts";
 
 const HOST_SCRIPT = join(import.meta.dirname, `host${extname(import.meta.filename)}`);
@@ -33,7 +34,7 @@ async function serve({ port, data, logFormat }: ServeOptions): Promise<void> {
     detached: true,
     stdio: ["pipe", "inherit", "inherit"],
   });
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => host.stdin.destroy());
+  stopSignal().addEventListener("abort", () => host.stdin.destroy());
   const [code] = await once(host, "exit");
   process.exit(code ?? 1);
 }

@@ -1,14 +1,17 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { gate, newAgent, until } from "../support/agents.ts";
 import { actorOn, ok } from "../support/clients/actor.ts";
 import { rpcClient } from "../support/clients/rpc.ts";
+import { silence } from "../support/http/replies.ts";
+import { serve } from "../support/http/serve.ts";
 import { auditedCalls, newCredential, newKey, newServer, newWorkspaceOf } from "../support/make.ts";
 import { atEnd, temporaryFolder } from "./support/cleanup.ts";
-import { remotely } from "./support/command.ts";
+import { patchbayCommand, remotely } from "./support/command.ts";
 import { SECRETS, startPatchbay } from "./support/patchbay.ts";
 
 const TOKEN = "upstream-token-0123456789";
@@ -128,6 +131,47 @@ test("a backup of a busy instance is of one moment", async () => {
   expect(count("workspaces")).toBeGreaterThan(3);
   expect(count("workspaces") - 1).toBe(count("admin_events", '"workspace.created"'));
   expect(count("agents")).toBe(count("admin_events", '"agent.created"'));
+});
+
+/** Passes requests on to Patchbay, each once `before` has let its path go. */
+async function slowLine({ gateway, key }, before: (path: string) => unknown) {
+  const line = await serve(async (_request, { method, url, body }) => {
+    await before(url.pathname);
+    return gateway.fetch(url.pathname, { method, body, headers: { authorization: `Bearer ${key}` } });
+  });
+  atEnd(() => line.stop());
+  return { ...line, env: { PATCHBAY_URL: new URL(line.url).origin, PATCHBAY_KEY: key } };
+}
+
+test.each(["SIGINT", "SIGTERM"] as const)(
+  "%s ends a backup at the server, and leaves no file",
+  async (signal) => {
+    const { admin } = await startPatchbay();
+    const { env, requests } = await slowLine(admin, (path) => path.endsWith("/changes") && silence());
+    const path = newPath();
+    const backup = patchbayCommand(["backup", path], { env });
+    const asked = await until(async () => requests.at(-1)?.url ?? {}, {
+      pathname: expect.stringMatching(/changes$/),
+    });
+
+    backup.signalGroup(signal);
+
+    expect(await backup.ended).toEqual({ code: 1, output: expect.stringContaining(`Stopped by ${signal}.`) });
+    expect(readdirSync(dirname(path))).toEqual([]);
+    expect((await admin.post(asked.pathname, { store: "audit" })).status).toBe(409);
+  },
+);
+
+test("a slow restore says how far it is", async () => {
+  const [old, fresh, path] = [await startPatchbay(), await startPatchbay(), newPath()];
+  await newWorkspaceOf(old.admin);
+  await remotely(old.admin, "backup", path);
+  const { env } = await slowLine(fresh.admin, (path) => !path.endsWith("/rows") && setTimeout(2100));
+
+  const { code, output } = await patchbayCommand(["restore", path], { env }).ended;
+
+  expect(output).toMatch(/^Sent \d+ of \d+ rows.*^Putting the rows in place \(2 s\).*^Restored/ms);
+  expect(code).toBe(0);
 });
 
 test("a table's last page says that it is the last", async () => {
