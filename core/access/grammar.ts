@@ -16,6 +16,8 @@ export const SHADOWED = "shadowed:";
 export const shadowedName = (server: string): string | undefined =>
   server.startsWith(SHADOWED) ? server.slice(SHADOWED.length) : undefined;
 
+const scopeOf = (server: string) => defaultScope(shadowedName(server) ?? server);
+
 const isGroup = (word: string | undefined): word is "read" | "write" => word === "read" || word === "write";
 
 // A tool's name can hold anything, so the characters that the grammar uses are percent-encoded in it.
@@ -32,7 +34,7 @@ export function parseGrant(text: string): WrittenGrant {
       'must start with a server\'s name, as in "github", "github@read" or "github@search+fetch".',
     );
   }
-  if (suffix === undefined) return { server, group: defaultScope(server), tools: [] };
+  if (suffix === undefined) return { server, group: scopeOf(server), tools: [] };
   if (suffix.includes(",")) throw invalid('has a comma. Tools are joined with "+".');
 
   const [first, ...rest] = suffix.split("+").map((word) => word.trim());
@@ -50,7 +52,7 @@ export function parseWhole(text: string, meansWhole: (server: string) => boolean
 
 /** The shortest text that reads back as the same grant, whether the server of that name is native or registered. */
 export function formatGrant({ server, group, tools }: WrittenGrant): string {
-  if (group === "write" && defaultScope(server) === "write" && tools.length === 0) return server;
+  if (group === "write" && scopeOf(server) === "write" && tools.length === 0) return server;
   const lead = group ? [group] : isGroup(tools[0]) ? [""] : [];
   return `${server}@${[...lead, ...tools.map(encodeTool)].join("+")}`;
 }

@@ -36,10 +36,15 @@ export const allGrants = (agent: Pick<Agent, "grants" | "stageGrants">): Grant[]
 ];
 
 /** A misspelt stage would otherwise leave the real one without its grants, and say nothing. */
-async function checkStages({ store }: Context, agent: Agent, settings: StageSettings): Promise<void> {
+export async function checkStages(
+  { store }: Context,
+  own: string[],
+  before: StageSettings,
+  settings: StageSettings,
+): Promise<void> {
   const onBoards = await store.pick({ name: stages.name }, stages).groupBy(stages.name);
-  const current = new Set([...agent.stages, ...onBoards.map(({ name }) => name)]);
-  const earlier = [...agent.stageGrants, ...agent.skillsLeftOut].map(({ stage }) => stage);
+  const current = new Set([...own, ...onBoards.map(({ name }) => name)]);
+  const earlier = Object.keys({ ...before.mcp_by_stage, ...before.skills_left_out_by_stage });
   for (const [field, given = {}] of Object.entries(settings)) {
     const unknown = Object.keys(given).find((stage) => !current.has(stage) && !earlier.includes(stage));
     if (unknown === undefined) continue;
@@ -65,7 +70,12 @@ export async function stageColumnsOf(
 ): Promise<Partial<Pick<Agent, "stageGrants" | "skillsLeftOut">>> {
   const { mcp_by_stage: grants, skills_left_out_by_stage: skills } = settings;
   if (!grants && !skills) return {};
-  await checkStages(context, agent, settings);
+  await checkStages(
+    context,
+    agent.stages,
+    describeStages(agent, () => []),
+    settings,
+  );
   const resolving = Object.entries(grants ?? {}).map((entry) => resolveStage(context, agent, ...entry));
   const leftOut = Object.entries(skills ?? {}).map(([stage, names]) => ({ stage, skills: names }));
   return {

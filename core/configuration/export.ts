@@ -8,11 +8,8 @@ import type { Section } from "./section.ts";
 import { concealed, readEntries, SECTIONS } from "./state.ts";
 
 function withoutDefaults({ entry: { shape } }: Section, entry: JsonObject): JsonObject {
-  const isDefault = (field: string, value: unknown): boolean => {
-    const { data: usual } = shape[field].safeParse(undefined);
-    // A list or a map without a default is left out when it is empty.
-    return (usual === undefined ? [[], {}] : [usual]).some((unsaid) => isDeepStrictEqual(value, unsaid));
-  };
+  const isDefault = (field: string, value: unknown): boolean =>
+    isDeepStrictEqual(value, shape[field].safeParse(undefined).data);
   return Object.fromEntries(Object.entries(entry).filter(([field, value]) => !isDefault(field, value)));
 }
 

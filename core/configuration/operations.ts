@@ -56,7 +56,13 @@ export const applyConfiguration = operation({
   async handler(context, { content, dry_run, prune }) {
     const file = readFile(content);
     const steps = await plan(context, file, prune);
-    if (dry_run) return { applied: false, changes: steps.map(describe) };
+    if (dry_run) {
+      const changes = await Array.fromAsync(steps, async (step) => ({
+        ...describe(step),
+        note: step.before ? undefined : await step.section.foresee?.(context, step.name),
+      }));
+      return { applied: false, changes };
+    }
     const applying = apply(context, file, steps);
     // A client that hangs up must not leave the file half applied.
     context.platform.defer(applying.catch(() => {}));

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { formatGrant, parseWhole, shadowedName } from "../access/grammar.ts";
 import { grantWriter, resolveGrants } from "../access/grants.ts";
 import { invalidField, toFailure } from "../failure.ts";
+import { namesakesOf } from "../registry/shadows.ts";
 import { batch, everyWorkspace } from "../storage/database.ts";
 import type { Guard } from "../storage/guard.ts";
 import type { Outlook } from "./section.ts";
@@ -52,11 +53,18 @@ export async function prepareGrants(
   const { context } = outlook;
   const unchanged = isDeepStrictEqual(written, before);
   const prepare = async (text: string): Promise<string> => {
-    const grant = parseWhole(text, (server) => !outlook.after("servers", server)?.native);
+    const grant = parseWhole(
+      text,
+      (server) => !shadowedName(server) && !outlook.after("servers", server)?.native,
+    );
     const shadowed = shadowedName(grant.server);
     mustExist(outlook, "servers", shadowed ?? grant.server, "grants");
     if (unchanged) return text;
-    if (shadowed) return formatGrant(grant);
+    if (shadowed) {
+      if (outlook.shadows(shadowed) || (await namesakesOf(context, shadowed)).length > 1)
+        return formatGrant(grant);
+      throw invalidField("grants", `"${text}" names no server that is shadowed.`);
+    }
     if (outlook.after("servers", grant.server)?.enabled === false)
       throw invalidField(
         "grants",

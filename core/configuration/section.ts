@@ -30,6 +30,8 @@ export interface Section<Shape extends z.ZodObject = z.ZodObject, Entry = z.outp
   read(context: Context): Promise<JsonObject[]>;
   /** The entry with each of its grants rewritten. */
   mapGrants?(entry: Entry, rewrite: (grant: string) => string): Entry;
+  /** What a plan should say of making the entry. */
+  foresee?(context: Context, name: string): Promise<string | undefined>;
   /** The entry without what may be a secret. */
   conceal?(entry: Entry): Entry;
   /** Throws what applying the entry would, as far as that is known beforehand. Returns it as it would be read back. */

@@ -24,7 +24,7 @@ import { setPin } from "./pins.ts";
 import { reviseListings } from "./reconcile.ts";
 import { endProcess, forgetServers } from "./removal.ts";
 import { DEFAULTS, type Registration, type Server } from "./servers.ts";
-import { shadowWarning } from "./shadows.ts";
+import { namesakesOf, shadowWarning } from "./shadows.ts";
 import { PROBE_MS } from "./survey.ts";
 import { syncServer } from "./sync.ts";
 
@@ -140,16 +140,18 @@ export const registerServer = operation({
     checkOnBehalf(row);
     const use = credentialUse(context, row);
     const taken = invalidField("name", `A server "${name}" is already registered.`, "conflict");
+    const namesakes = await namesakesOf(context, name);
     await commit(context, {
       guards: [store.lacks(servers, eq(servers.name, name), taken), ...use.guards],
       writes: [store.insert(servers, row), ...use.writes],
       outdates: "directory",
       everywhere: scope === "instance",
+      revokes: namesakes.length > 0,
       event: { action: "server.registered", target: name, details: { scope, ...loggable(given) } },
     });
     return {
       ...(await syncAndDescribe(context, name, row.enabled)),
-      warning: await shadowWarning(context, name),
+      warning: await shadowWarning(context, name, namesakes),
     };
   },
 });

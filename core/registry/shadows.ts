@@ -1,5 +1,5 @@
 // A grant is stored against a server's id, so it stays on a server whose name a registration takes.
-import { and, isNull, or, type SQL, sql } from "drizzle-orm";
+import { and, gt, isNull, or, type SQL, sql } from "drizzle-orm";
 import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
 import { groups, keys, users } from "../../schema/access.ts";
 import { agents } from "../../schema/agents.ts";
@@ -32,12 +32,14 @@ export async function knownServers({ platform, caller }: Context): Promise<Known
   return all.map(({ id, name }) => ({ id, name, shadowed: inForce.get(name) !== id }));
 }
 
-/** Who in the workspace has a grant on a shadowed server of this name, such as "group Developers". */
-async function holdersOfShadowed(context: Context, name: string): Promise<string[]> {
-  const { platform, store } = context;
-  const hidden = (await knownServers(context)).filter((server) => server.shadowed && server.name === name);
-  if (hidden.length === 0) return [];
-  const ids = hidden.map(({ id }) => id);
+/** The ids of the servers that a registration under this name would shadow. */
+export async function namesakesOf(context: Context, name: string): Promise<string[]> {
+  return (await knownServers(context)).flatMap((server) => (server.name === name ? server.id : []));
+}
+
+/** Who in the workspace has a grant on one of these servers, such as "group Developers". */
+async function holdersOf({ platform, store }: Context, ids: string[]): Promise<string[]> {
+  if (ids.length === 0) return [];
   const isOnOne = (grants: SQLiteColumn): SQL =>
     sql`exists (select 1 from json_tree(${grants}) as part where part.key = 'serverId' and part.atom in ${ids})`;
   const called = (kind: string, name: SQL | SQLiteColumn) => ({
@@ -46,7 +48,14 @@ async function holdersOfShadowed(context: Context, name: string): Promise<string
   const found = await batch(everyWorkspace(platform), [
     store.pick(called("person", sql`coalesce(email, name, id)`), users, isOnOne(users.grants)),
     store.pick(called("group", groups.name), groups, isOnOne(groups.grants)),
-    store.pick(called("key", keys.name), keys, and(isNull(keys.revokedAt), isOnOne(keys.grants))),
+    // Asked for apart, each kind is a stretch of an index, which passes over the keys that have ended.
+    ...[isNull(keys.expiresAt), gt(keys.expiresAt, Date.now())].map((unexpired) =>
+      store.pick(
+        called("key", keys.name),
+        keys,
+        and(isNull(keys.revokedAt), unexpired, isOnOne(keys.grants)),
+      ),
+    ),
     store.pick(
       called("agent", agents.name),
       agents,
@@ -59,9 +68,13 @@ async function holdersOfShadowed(context: Context, name: string): Promise<string
 const NAMED_HOLDERS = 20;
 
 /** The same as a sentence, if there is anyone. */
-export async function shadowWarning(context: Context, name: string): Promise<string | undefined> {
-  const holders = await holdersOfShadowed(context, name);
+export async function shadowWarning(
+  context: Context,
+  name: string,
+  namesakes: string[],
+): Promise<string | undefined> {
+  const holders = await holdersOf(context, namesakes);
   if (holders.length === 0) return undefined;
   const rest = holders.length > NAMED_HOLDERS ? ` and ${holders.length - NAMED_HOLDERS} more` : "";
-  return `This shadows another server "${name}", and takes over no grant on it. These held one, which gives no tool now: ${holders.slice(0, NAMED_HOLDERS).join(", ")}${rest}.`;
+  return `This shadows another server "${name}", and takes over no grant on it. These held one, which gives no tool meanwhile: ${holders.slice(0, NAMED_HOLDERS).join(", ")}${rest}.`;
 }

@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { ok } from "../support/clients/actor.ts";
 import { rpcClient } from "../support/clients/rpc.ts";
+import { agentKey } from "../support/fleet.ts";
 import { auditedCalls, newKey, newServer } from "../support/make.ts";
 import { STORAGES, startPatchbay } from "./support/patchbay.ts";
 
@@ -29,6 +31,36 @@ describe.for(STORAGES)("on %s storage", (storage) => {
 
     for (const isolate of each(admin)) {
       expect((await rpcClient(isolate).call(`${name}__echo`, { text: "new" })).text).toBe("new");
+    }
+  });
+
+  test("once a file or a deployment has taken a grant away, neither isolate lets a call through", async () => {
+    const { admin, upstream, callEach } = await twoIsolates(storage);
+    const runtime = { provider: "openai-compatible", base_url: upstream.url, model: "any" };
+    const member = (grants) => ({ template: "local:triage", runtime, grants });
+    const deploy = (grants) =>
+      ok(
+        admin.post("/api/systems/deploy", {
+          manifest: JSON.stringify({ name: "desk", agents: { one: member(grants) } }),
+        }),
+      );
+    const apply = (grants) =>
+      ok(
+        admin.post(
+          "/api/configuration/apply",
+          JSON.stringify({ agents: [{ name: "desk-one", runtime, grants }] }),
+        ),
+      );
+    await deploy([]);
+    const agent = await agentKey(admin, "desk-one");
+
+    for (const grant of [deploy, apply]) {
+      await grant([upstream.name]);
+      expect(sessionsOf(await callEach(agent))).toEqual([SESSION_ID]);
+      await grant([]);
+      const before = upstream.received("tools/call").length;
+      await callEach(agent);
+      expect(upstream.received("tools/call")).toHaveLength(before);
     }
   });
 

@@ -7,7 +7,7 @@ import { agentDescriber } from "../../agents/describe.ts";
 import { createAgent, setAgentSettings } from "../../agents/operations.ts";
 import { adoptRuntime, baseUrlOf, keyUrlOf, runtimeOf } from "../../agents/runtime-settings.ts";
 import { agentName, agentSettings } from "../../agents/settings.ts";
-import { stageSettings } from "../../agents/stage-settings.ts";
+import { checkStages, stageSettings } from "../../agents/stage-settings.ts";
 import { setAgentStages, spellStages } from "../../board/team-operations.ts";
 import type { Context } from "../../calls/context.ts";
 import { runOperation } from "../../calls/perform.ts";
@@ -91,12 +91,18 @@ export const agentSection = section({
       ];
       if (name && url) await checkCredential(outlook, { field: "runtime.credential", name, url, guards });
     }
-    const { grants, stages, mcp_by_stage: byStage } = agent;
+    const { grants, mcp_by_stage: byStage, skills_left_out_by_stage } = agent;
+    const isRestaged = agent.stages && !isDeepStrictEqual(agent.stages, before?.stages);
+    const stages = isRestaged ? await spellStages(context.store, agent.stages ?? []) : agent.stages;
+    if (Object.keys({ ...byStage, ...skills_left_out_by_stage }).length > 0)
+      await checkStages(context, stages ?? [], before ?? {}, {
+        mcp_by_stage: byStage,
+        skills_left_out_by_stage,
+      });
     return {
       ...agent,
       grants: await prepareGrants(outlook, grants, before?.grants),
-      ...(stages &&
-        !isDeepStrictEqual(stages, before?.stages) && { stages: await spellStages(context.store, stages) }),
+      ...(stages && { stages }),
       ...(byStage && { mcp_by_stage: await prepareStageGrants(outlook, byStage, before?.mcp_by_stage) }),
     };
   },

@@ -6,6 +6,7 @@ import { checkAddress, checkDocument, checkOnBehalf, credentialUse } from "../..
 import { describeServer } from "../../registry/describe.ts";
 import { editServer, registerServer, removeServer } from "../../registry/registration-operations.ts";
 import { DEFAULTS, readServers } from "../../registry/servers.ts";
+import { namesakesOf, shadowWarning } from "../../registry/shadows.ts";
 import { REDACTED } from "../../secrets.ts";
 import { looksSecret } from "../../vault/looks-secret.ts";
 import { checkCredential } from "../references.ts";
@@ -73,6 +74,7 @@ export const serverSection = section({
   },
   create: (context, server) => runOperation(context, registerServer, server),
   update: (context, { name }, changed) => runOperation(context, editServer, { ...changed, name }),
+  foresee: async (context, name) => shadowWarning(context, name, await namesakesOf(context, name)),
   remark: ({ sync_error, warning }) => [sync_error, warning].filter(Boolean).join(" "),
   remove: (context, name) => runOperation(context, removeServer, { name }),
 });

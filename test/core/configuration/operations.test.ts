@@ -114,13 +114,26 @@ describe("applying a file", () => {
     const team = await newWorkspace();
     await setDefaultModel(team);
 
-    const { body } = await post(
-      team,
-      "agents: [{ name: coder, stages: [Review], mcp_by_stage: { Reveiw: [board] } }]",
-    );
+    const file = "agents: [{ name: coder, stages: [Review], mcp_by_stage: { Reveiw: [board] } }]";
 
-    expect(body.error).toMatch(/^Line 1: agents\[0\]\.mcp_by_stage: .* "Reveiw"/);
+    for (const query of ["dry_run=true", ""])
+      expect((await post(team, file, query)).body.error).toMatch(
+        /^Line 1: agents\[0\]\.mcp_by_stage: .* "Reveiw"/,
+      );
     expect(await exported(team)).not.toContain("coder");
+  });
+
+  test("takes back the stages and their grants that an agent was given after the export", async () => {
+    const team = await newWorkspace();
+    await setDefaultModel(team);
+    await apply(team, "agents: [{ name: coder }]");
+    const before = await exported(team);
+    await ok(team.put("/api/agents/coder/stages", { stages: ["Review"] }));
+    await ok(team.put("/api/agents/coder/settings", { mcp_by_stage: { Review: ["github"] } }));
+
+    expect(await apply(team, before)).toEqual(["update agent coder"]);
+
+    expect(await exported(team)).toBe(before);
   });
 
   test("leaves no grant behind on a native server that it replaces", async () => {

@@ -1,7 +1,9 @@
 import { describe, expect, test } from "vitest";
+import { LEASE_MS } from "../../../core/calls/leases.ts";
 import { setDefaultModel } from "../../support/agents.ts";
 import { ok } from "../../support/clients/rest.ts";
 import { rpcClient } from "../../support/clients/rpc.ts";
+import { query } from "../../support/people.ts";
 import { newKey, newUser, newWorkspace } from "../../support/setup.ts";
 import { startUpstream } from "../../support/upstream/start.ts";
 
@@ -16,6 +18,12 @@ const WAYS = {
         team.post("/api/servers/import", JSON.stringify({ mcpServers: { github: { type: "http", url } } })),
       )
     ).servers[0].notes.join(),
+  "a plan": async (team, url) => {
+    const file = `servers: [{ name: github, url: "${url}" }]`;
+    const { changes } = await ok(apply(team, file, "dry_run=true"));
+    await ok(apply(team, file));
+    return changes[0].note;
+  },
   apply: async (team, url) =>
     (await ok(apply(team, `servers: [{ name: github, url: "${url}" }]`))).changes[0].note,
 };
@@ -25,6 +33,8 @@ async function withGrants() {
   await setDefaultModel(team);
   const member = await newUser(team, { grants: ["github@read"] });
   const key = await newKey(team, { name: "ci", grants: ["github"] });
+  const ended = await newKey(team, { name: "ended", grants: ["github"] });
+  await query("update keys set expires_at = 1 where id = ?", ended.id);
   await ok(team.post("/api/groups", { name: "Readers", grants: ["board@read"] }));
   await ok(apply(team, "agents: [{ name: coder, stages: [Review], mcp_by_stage: { Review: [github] } }]"));
   const held = async () => (await ok(team.get(`/api/users/${member.id}`))).grants;
@@ -55,6 +65,33 @@ describe.concurrent("a grant on a server that a registration shadows", { timeout
     expect(await held()).toEqual(["github@read"]);
     expect(await rpcClient(key).toolNames()).toContain("github__run_logs");
     expect((await regrant(["shadowed:github"])).body.error).toContain("names no server that is shadowed");
+  });
+
+  test("is out of every isolate's lease once the registration has returned", async () => {
+    const { team, url } = await withGrants();
+
+    const start = Date.now();
+    await WAYS.REST(team, url);
+
+    expect(Date.now() - start).toBeGreaterThanOrEqual(LEASE_MS);
+  });
+
+  test("has its server's default scope", async () => {
+    const { team, url, member, held, regrant } = await withGrants();
+    await ok(team.post("/api/servers", { name: "board", url }));
+
+    await ok(regrant(["shadowed:board"]));
+    expect(await held()).toEqual(["shadowed:board@read"]);
+    const file = `people: [{ email: ${member.email}, grants: ["shadowed:board"] }]`;
+    expect((await ok(apply(team, file))).changes).toEqual([]);
+  });
+
+  test("is refused in a plan while nothing is shadowed", async () => {
+    const file = 'groups: [{ name: Coders, grants: ["shadowed:github"] }]';
+
+    const { body } = await apply(await newWorkspace(), file, "dry_run=true");
+
+    expect(body.error).toMatch(/^Line 1: .* names no server that is shadowed/);
   });
 
   test("cannot be made by a member", async () => {

@@ -66,6 +66,27 @@ test("saving a name leaves grants as they were written, and one on a disabled se
   expect(await untick("paused")).toEqual(["tracker@search_issues"]);
 });
 
+test("a shadowed grant is shown as such, and stays beside a new one until it is unticked", async () => {
+  const { id } = await ok(
+    patchbay.admin.post("/api/users", { email: "coder@example.com", grants: ["github@read"] }),
+  );
+  await addServer(patchbay, { name: "github" });
+  async function saved() {
+    await press(page, "Save");
+    await page.goto(`/people/${id}`);
+    return (await ok(patchbay.admin.get(`/api/users/${id}`))).grants;
+  }
+  await page.goto(`/people/${id}`);
+  expect(await mainText(page)).toContain("It gives no tool while another server has this name");
+
+  await page.locator("summary", { hasText: "github" }).click();
+  await box("The whole server").check();
+  expect(await saved()).toEqual(["github", "shadowed:github@read"]);
+  await box("shadowed:github@read").uncheck();
+  expect(await saved()).toEqual(["github"]);
+  await ok(patchbay.admin.delete("/api/servers/github"));
+});
+
 test("a refused invitation keeps what was typed and ticked", async () => {
   await ok(patchbay.admin.post("/api/users", { email: "taken@example.com" }));
   await page.goto("/people/_new");
