@@ -1,3 +1,4 @@
+import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 
 /** The operator workspace, whose admins run the instance. Its id and its name are the same. */
@@ -106,6 +107,7 @@ export const keys = sqliteTable(
   },
   (table) => [
     index("keys_workspace").on(table.workspaceId, table.id),
+    index("keys_live").on(table.workspaceId, table.expiresAt).where(sql`revoked_at is null`),
     index("keys_user").on(table.userId, table.id),
   ],
 );

@@ -123,6 +123,9 @@ export const executions = sqliteTable(
     index("executions_status").on(table.agentId, table.status, table.workspaceId, table.id),
     index("executions_requester").on(table.agentId, table.requesterId, table.workspaceId, table.id),
     index("executions_source").on(table.sourceId, table.id).where(sql`source_id is not null`),
+    index("executions_source_open")
+      .on(table.sourceId, table.workspaceId)
+      .where(sql`open = 1 and source_id is not null`),
     index("executions_conversation").on(table.conversationId).where(sql`conversation_id is not null`),
     index("executions_age").on(table.createdAt),
     index("executions_activity").on(table.agentId, table.createdAt, table.trigger, table.status),

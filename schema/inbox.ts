@@ -108,7 +108,7 @@ export const notifications = sqliteTable(
   (table) => [
     index("notifications_workspace").on(table.workspaceId, table.id),
     index("notifications_pending").on(table.workspaceId, table.id).where(sql`acknowledged_at is null`),
-    index("notifications_sender").on(table.workspaceId, table.requesterId, table.createdAt),
+    index("notifications_sender").on(table.workspaceId, table.requesterId, table.id),
     index("notifications_age").on(table.createdAt),
     index("notifications_agent").on(table.agentId, table.id),
   ],

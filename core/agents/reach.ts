@@ -1,10 +1,12 @@
 // Who may do what to which agent. Operations name one of these rules as their `target`.
-import { and, eq, or, type SQL, sql } from "drizzle-orm";
+import { and, eq, inArray, or, type SQL, sql } from "drizzle-orm";
+import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
 import { users } from "../../schema/access.ts";
 import { agentPermissions, agentShares, agents } from "../../schema/agents.ts";
 import { type Caller, ranksAtLeast } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { Failure, invalidField } from "../failure.ts";
+import type { Store } from "../storage/store.ts";
 import { type Agent, living, named } from "./agent.ts";
 
 type Naming = { agent_name?: string | undefined };
@@ -60,7 +62,8 @@ export function withinReachOf(userId: string): SQL | undefined {
   return or(runBy(userId), sharedWith(addressOf(userId)));
 }
 
-const ofAnAdmin = ({ agent, role }: Caller): boolean => agent?.ownerIsAdmin ?? ranksAtLeast(role, "admin");
+export const ofAnAdmin = ({ agent, role }: Caller): boolean =>
+  agent?.ownerIsAdmin ?? ranksAtLeast(role, "admin");
 
 /** The condition on `agents` for those that the caller may use. A permission counts as far as the owner reaches. */
 export function usableBy(caller: Caller): SQL | undefined {
@@ -68,6 +71,15 @@ export function usableBy(caller: Caller): SQL | undefined {
   const personal = ofAnAdmin(caller) ? undefined : ownedByOrSharedWith(user.id);
   if (!agent || agent.system) return living(personal);
   return living(or(eq(agents.id, agent.id), and(permittedTo(agent.id), personal)));
+}
+
+/** The condition on a table for the rows of the agents that meet a condition. */
+export function ofAgentsThat(
+  store: Store,
+  { agentId }: { agentId: SQLiteColumn },
+  where: SQL | undefined,
+): SQL {
+  return inArray(agentId, store.pick({ id: agents.id }, agents, where));
 }
 
 /** An agent, with the addresses that it is shared with and the agents that have permission to call it. */

@@ -17,7 +17,7 @@ import {
   type Task,
   unmoved,
 } from "./reach.ts";
-import { NO_START, type Start, startWork } from "./start.ts";
+import { NO_START, openOn, type Start, startWork } from "./start.ts";
 import { addOwnEntry, authorOf } from "./timeline.ts";
 
 export type Moved = { placed: PlacedTask } & Start;
@@ -59,10 +59,10 @@ async function displacing(
   { guards, writes }: Alongside,
 ): Promise<Moved> {
   const { platform, store, caller } = context;
-  const ofTask = eq(executions.sourceId, placed.task.id);
+  const ofTask = openOn(placed.task.id);
   const ending = cancellation(store, and(ofTask, ne(executions.id, caller.run?.id ?? "")), occasion);
   const start = await startWork(context, placed, occasion, { guards, writes: [ending, ...writes] });
-  const stopped = and(ofTask, eq(executions.status, "cancelled"), eq(executions.open, true));
+  const stopped = and(ofTask, eq(executions.status, "cancelled"));
   await interrupt(platform, await store.pick(PLACED, executions, stopped));
   return { placed, ...start };
 }

@@ -1,11 +1,11 @@
 import { and, eq, type SQL, sql } from "drizzle-orm";
 import { stages, taskAsks, tasks, timeline } from "../../schema/board.ts";
-import { executions } from "../../schema/executions.ts";
 import { operatorItems } from "../../schema/inbox.ts";
 import type { Context } from "../calls/context.ts";
 import { cancellation, interrupt } from "../executions/control.ts";
 import { among, batch, everyWorkspace } from "../storage/database.ts";
 import { purge } from "../storage/purge.ts";
+import { openOn } from "./start.ts";
 
 const AT_ONCE = 100;
 
@@ -27,7 +27,7 @@ export async function removeTasks({ platform, store }: Context, which: SQL): Pro
       }),
       store.delete(tasks, among(tasks.id, ids)),
       // Given a list of tasks, the planner would read all of the workspace's executions.
-      ...ids.map((id) => cancellation(store, eq(executions.sourceId, id), "Its task was deleted.")),
+      ...ids.map((id) => cancellation(store, openOn(id), "Its task was deleted.")),
     ]);
     await interrupt(platform, cancelled.flat());
   }

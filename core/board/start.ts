@@ -1,5 +1,5 @@
 // Starts a task's agent together with the change that calls for it, or records why not.
-import { and, eq, inArray, not } from "drizzle-orm";
+import { and, eq, inArray, not, sql } from "drizzle-orm";
 import { agents } from "../../schema/agents.ts";
 import { tasks, timeline } from "../../schema/board.ts";
 import { executions, type Posting } from "../../schema/executions.ts";
@@ -47,8 +47,11 @@ export const NO_START: Start = { execution_id: null, not_started: null };
 const worksIn = (agent: Pick<Agent, "stages">, { stage }: PlacedTask): boolean =>
   agent.stages.includes(stage.name);
 
+/** The task's runs whose end has not been passed on. It is a literal so that the partial index applies. */
+export const openOn = (taskId: string) => and(eq(executions.sourceId, taskId), sql`${executions.open} = 1`);
+
 export const unfinishedOn = (taskId: string) =>
-  and(eq(executions.sourceId, taskId), inArray(executions.status, ["queued", "running"]));
+  and(openOn(taskId), inArray(executions.status, ["queued", "running"]));
 
 /** The task's own agent if it works in the task's stage, or else the stage's. */
 export async function workerOf(store: Store, placed: PlacedTask): Promise<Agent | undefined> {

@@ -1,10 +1,10 @@
-import { and, eq, getTableColumns, inArray, or, type SQL, sql } from "drizzle-orm";
+import { and, eq, getTableColumns, or, type SQL, sql } from "drizzle-orm";
 import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
 import { z } from "zod";
 import { agents } from "../../schema/agents.ts";
 import { EXECUTION_STATUSES, executions, TRIGGERS } from "../../schema/executions.ts";
 import type { Agent } from "../agents/agent.ts";
-import { runs, usableBy } from "../agents/reach.ts";
+import { ofAgentsThat, runs, usableBy } from "../agents/reach.ts";
 import { type Caller, ranksAtLeast } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { timestamp, toTimestamp } from "../calls/fields.ts";
@@ -65,18 +65,38 @@ export function visibleHistory(caller: Caller, agent: Agent, status?: Execution[
   };
 }
 
+/** The condition on `agents` for those that the caller `runs`. There is none if that is all of them. */
+function runByCaller({ agent, user, role }: Caller): SQL | undefined {
+  if (agent) return agent.system ? undefined : eq(agents.parentId, agent.id);
+  return ranksAtLeast(role, "admin") ? undefined : eq(agents.ownerId, user.id);
+}
+
 /** The same rule across all the agents that the caller may use, for executions and for what is made of them. */
 export function visibleWork(
   { caller, store }: Context,
   work: { agentId: SQLiteColumn; requesterId: SQLiteColumn },
 ): SQL | undefined {
-  const ofAgents = (where: SQL | undefined) =>
-    inArray(work.agentId, store.pick({ id: agents.id }, agents, where));
-  const { agent, user, role } = caller;
-  const usable = ofAgents(usableBy(caller));
-  if (agent ? agent.system : ranksAtLeast(role, "admin")) return usable;
-  const inCharge = agent ? eq(agents.parentId, agent.id) : eq(agents.ownerId, user.id);
-  return and(usable, or(eq(work.requesterId, requesterOf(caller)), ofAgents(inCharge)));
+  const [usable, inCharge] = [ofAgentsThat(store, work, usableBy(caller)), runByCaller(caller)];
+  if (!inCharge) return usable;
+  return and(usable, or(eq(work.requesterId, requesterOf(caller)), ofAgentsThat(store, work, inCharge)));
+}
+
+/** The executions that are `visibleWork`, and the indexes that find them however many others are newer. */
+export function visibleExecutions(context: Context, status?: Execution["status"]): Sought {
+  const { caller, store } = context;
+  const [usable, inCharge] = [usableBy(caller), runByCaller(caller)];
+  const inState = status && eq(executions.status, status);
+  const filters = and(visibleWork(context, executions), inState);
+  if (!inCharge && !status) return { filters };
+  const run = {
+    index: status ? "executions_status" : "executions_agent",
+    where: and(ofAgentsThat(store, executions, and(usable, inCharge)), inState),
+  };
+  const requested = {
+    index: "executions_requester",
+    where: and(ofAgentsThat(store, executions, usable), eq(executions.requesterId, requesterOf(caller))),
+  };
+  return { filters, strands: inCharge ? [run, requested] : [run] };
 }
 
 /** The name of the agent, as a column of any table that has its id. */

@@ -109,11 +109,12 @@ const getAgentLogs = operation({
   input: z.object({ agent_name: z.string(), lines: clamped(100, 1000) }),
   output: z.string(),
   target: usableAgent,
-  async handler({ store, caller }, { lines }, agent) {
+  async handler(context, { lines }, agent) {
+    const { store, caller } = context;
     const { id } = executions;
     const select = (where: SQL | undefined) => store.pick({ id }, executions, where);
     const history = { table: executions, key: id, ...visibleHistory(caller, agent), select };
-    const recent = (await sift(store, history, { limit: LOGGED_EXECUTIONS })).rows.map((row) => row.id);
+    const recent = (await sift(context, history, { limit: LOGGED_EXECUTIONS })).rows.map((row) => row.id);
     const latest = await store
       .select(executionLog, among(executionLog.executionId, recent))
       .orderBy(desc(executionLog.at), desc(executionLog.line))

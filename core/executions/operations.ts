@@ -9,7 +9,7 @@ import { timestamp, toTimestamp } from "../calls/fields.ts";
 import { operation } from "../calls/operation.ts";
 import { nextCursor, paging } from "../calls/paging.ts";
 import { Failure } from "../failure.ts";
-import { type Sought, sift } from "../storage/sift.ts";
+import { type Sought, type Stretch, sift } from "../storage/sift.ts";
 import { cancellation, interrupt } from "./control.ts";
 import { conversationOf } from "./conversation.ts";
 import {
@@ -18,9 +18,9 @@ import {
   describeExecution,
   executionView,
   PREVIEW_LENGTH,
+  visibleExecutions,
   visibleHistory,
   visibleTo,
-  visibleWork,
 } from "./describe.ts";
 import { delivered } from "./resends.ts";
 import { type Execution, hasEnded, isTurn } from "./run.ts";
@@ -61,14 +61,14 @@ const executionPage = z.object({
 });
 
 async function newestExecutions(
-  { store }: Context,
+  context: Context,
   among: Sought,
-  page: { limit: number; cursor?: string | undefined },
+  page: Stretch,
 ): Promise<z.input<typeof executionPage>> {
   const select = (where: SQL | undefined) =>
-    store.pick({ ...abridged(PREVIEW_LENGTH), name: AGENT_NAME }, executions, where);
+    context.store.pick({ ...abridged(PREVIEW_LENGTH), name: AGENT_NAME }, executions, where);
   const { rows, next_cursor } = await sift(
-    store,
+    context,
     { table: executions, key: executions.id, ...among, select },
     page,
   );
@@ -87,15 +87,14 @@ export const listExecutions = operation({
   route: "GET /api/executions",
   input: z.object(listFilters),
   output: executionPage,
-  handler(context, { status, ...page }) {
-    const filters = and(visibleWork(context, executions), status && eq(executions.status, status));
-    return newestExecutions(context, { filters }, page);
-  },
+  handler: (context, { status, ...page }) =>
+    newestExecutions(context, visibleExecutions(context, status), page),
 });
 
 export const listRecentExecutions = operation({
   name: "list_recent_executions",
-  description: "List an agent's executions, newest first, with the start of each message and response.",
+  description:
+    "List an agent's executions, newest first, with the start of each message and response, until next_cursor is null.",
   access: "member",
   group: "read",
   route: "GET /api/agents/:agent_name/executions",

@@ -199,7 +199,7 @@ export const listFanOuts = operation({
       createdAt,
     };
     const { rows, next_cursor } = await sift(
-      context.store,
+      context,
       {
         table: executions,
         key: sourceId,

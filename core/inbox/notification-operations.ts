@@ -6,11 +6,11 @@ import { boundedObject, DONE, done, jsonObject, label, timestamp, toTimestamp } 
 import { operation } from "../calls/operation.ts";
 import { nextCursor, paging } from "../calls/paging.ts";
 import { Failure } from "../failure.ts";
-import { newId } from "../ids.ts";
+import { idPrefixAt, newId } from "../ids.ts";
 import { batch, everyWorkspace } from "../storage/database.ts";
 import { sift } from "../storage/sift.ts";
 import { senderOf } from "./items.ts";
-import { readableBy } from "./reach.ts";
+import { notificationStrands, readableBy } from "./reach.ts";
 
 const MAX_PER_HOUR = 200;
 
@@ -54,7 +54,7 @@ const sendNotification = operation({
     const row = { ...fields, ...senderOf(caller), type, id: `notif_${newId()}`, createdAt: Date.now() };
     const recent = and(
       eq(notifications.requesterId, row.requesterId),
-      gt(notifications.createdAt, row.createdAt - HOUR),
+      gt(notifications.id, `notif_${idPrefixAt(row.createdAt - HOUR)}`),
     );
     const tooMany = new Failure(
       "rate_limited",
@@ -78,17 +78,19 @@ export const listNotifications = operation({
   route: "GET /api/notifications",
   input: z.object({ status: notificationView.shape.status.optional(), ...paging }),
   output: z.object({ notifications: z.array(notificationView), next_cursor: nextCursor }),
-  async handler({ store, caller }, { status, ...page }) {
+  async handler(context, { status, ...page }) {
+    const { store, caller } = context;
     const { id, acknowledgedAt } = notifications;
     const { rows, next_cursor } = await sift(
-      store,
+      context,
       {
         table: notifications,
         key: id,
         range: status === "pending" ? isNull(acknowledgedAt) : undefined,
+        strands: notificationStrands(caller),
         filters: and(
           readableBy(notifications, caller),
-          status === "acknowledged" ? isNotNull(acknowledgedAt) : undefined,
+          status && (status === "pending" ? isNull : isNotNull)(acknowledgedAt),
         ),
         select: (where) => store.select(notifications, where),
       },

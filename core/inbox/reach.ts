@@ -2,12 +2,13 @@
 import { and, eq, isNull, or, type SQL, sql } from "drizzle-orm";
 import { users } from "../../schema/access.ts";
 import { agents } from "../../schema/agents.ts";
-import { type itemTallies, type notifications, operatorItems } from "../../schema/inbox.ts";
+import { type itemTallies, notifications, operatorItems } from "../../schema/inbox.ts";
 import { living } from "../agents/agent.ts";
 import { usableBy } from "../agents/reach.ts";
 import { type Caller, credentialOf, ranksAtLeast } from "../calls/caller.ts";
 import type { Context } from "../calls/context.ts";
 import { Failure } from "../failure.ts";
+import type { Strand } from "../storage/sift.ts";
 import type { Item } from "./items.ts";
 
 type Queue = typeof operatorItems | typeof itemTallies;
@@ -24,6 +25,15 @@ function inChargeOf(tray: Tray, { role, user }: Caller): SQL {
 export function readableBy(tray: Tray, caller: Caller): SQL | undefined {
   if (caller.agent) return concerns(tray, usableBy(caller));
   return or(inChargeOf(tray, caller), eq(tray.requesterId, caller.user.id));
+}
+
+/** Where the notifications lie that are `readableBy` a member. */
+export function notificationStrands(caller: Caller): Strand[] | undefined {
+  if (caller.agent || ranksAtLeast(caller.role, "admin")) return undefined;
+  return [
+    { index: "notifications_agent", where: inChargeOf(notifications, caller) },
+    { index: "notifications_sender", where: eq(notifications.requesterId, caller.user.id) },
+  ];
 }
 
 /** The items that a person may answer. */

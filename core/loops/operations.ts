@@ -226,7 +226,7 @@ export const listLoops = operation({
   output: z.object({ loops: z.array(loopView), next_cursor: nextCursor }),
   async handler(context, page) {
     const { rows, next_cursor } = await sift(
-      context.store,
+      context,
       {
         table: loops,
         key: loops.id,

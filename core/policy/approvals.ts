@@ -1,7 +1,7 @@
 // A call that needs approval is an item in the operator queue. Nothing is held open: the caller makes the call again.
 
-import { and, eq, ne, not, notExists, type SQL, sql } from "drizzle-orm";
-import { operatorItems as items } from "../../schema/inbox.ts";
+import { and, eq, exists, not, notExists, type SQL, sql } from "drizzle-orm";
+import { operatorItems as items, itemTallies } from "../../schema/inbox.ts";
 import { wakeClock } from "../agents/wake-clock.ts";
 import { excerptJson } from "../audit/excerpt.ts";
 import { batchAnnouncing } from "../calls/announce.ts";
@@ -10,6 +10,7 @@ import type { Context } from "../calls/context.ts";
 import { toTimestamp } from "../calls/fields.ts";
 import { Failure } from "../failure.ts";
 import { digest, newId } from "../ids.ts";
+import { totalOfItems } from "../inbox/find.ts";
 import { approvalNews, type Item, type NewItem, newItemId, raise, senderOf } from "../inbox/items.ts";
 import { publicUrl } from "../instance/address.ts";
 import { type JsonObject, parseJson, revealHidden, sortedJson } from "../json.ts";
@@ -116,11 +117,11 @@ export async function requestApproval(context: Context, call: HeldCall): Promise
   const wanted = { id: newItemId(), ...itemFor(context, call) };
   const callDigest = digestOf(context, call);
   const isThis = eq(items.callDigest, callDigest);
-  const others = and(
-    eq(items.callCredential, credentialOf(caller)),
-    eq(items.status, "pending"),
-    ne(items.callDigest, callDigest),
+  const waiting = totalOfItems(
+    store,
+    and(eq(itemTallies.callCredential, credentialOf(caller)), eq(itemTallies.status, "pending")),
   );
+  const isAmongThem = exists(store.select(items, and(isThis, eq(items.status, "pending"))));
   const tooMany = new Failure("rate_limited", `${MAX_PENDING} of your calls already wait for approval.`);
   const [, [raised], [item]] = await batchAnnouncing(
     platform,
@@ -130,7 +131,7 @@ export async function requestApproval(context: Context, call: HeldCall): Promise
       raise(store, wanted),
       store.select(items, isThis),
     ],
-    [store.fewerThan(MAX_PENDING, items, others, tooMany)],
+    [{ holds: sql`${waiting} - ${isAmongThem} < ${MAX_PENDING}`, failure: tooMany }],
   );
   if (raised) await wakeClock(platform, caller.workspace.id);
   return item as Item;

@@ -16,7 +16,15 @@ import { Failure, invalidField } from "../failure.ts";
 import { bytesOf } from "../folders/folder.ts";
 import { idPrefixAt, newId } from "../ids.ts";
 import { withinLimit } from "../sign-in/throttle.ts";
-import { contentOfReport, findReports, readableBy, readReport, reportSummary, reportView } from "./read.ts";
+import {
+  contentOfReport,
+  findReports,
+  readableBy,
+  readableStrands,
+  readReport,
+  reportSummary,
+  reportView,
+} from "./read.ts";
 
 const MAX_PAYLOAD_MEGABYTES = 5;
 const PACE = { times: 30, withinMs: 60_000 };
@@ -126,7 +134,7 @@ export const listReports = operation({
     hours: z.literal([0, 1, 6, 24, 168, 720]).default(168).describe("How far back to look. 0 means all time"),
     search: z.string().max(200).optional().describe("Text in the title or the type"),
     limit: z.int().min(1).max(200).default(50),
-    offset: z.int().min(0).default(0),
+    offset: z.int().min(0).default(0).describe("Counts only without a cursor"),
     cursor: paging.cursor,
   }),
   output: z.object({ count: z.int(), reports: z.array(reportSummary), next_cursor: nextCursor }),
@@ -134,6 +142,7 @@ export const listReports = operation({
   async handler(context, { report_type, hours, search, ...page }, agent) {
     const since = Date.now() - hours * HOUR;
     const range = agent && eq(reports.agentId, agent.id);
+    const strands = readableStrands(context, agent);
     const from = hours ? `rp_${idPrefixAt(since)}` : "";
     const filters = and(
       readableBy(context),
@@ -143,7 +152,7 @@ export const listReports = operation({
         ? sql`instr(lower(${reports.title} || char(10) || ${reports.type}), lower(${search})) > 0`
         : undefined,
     );
-    const found = await findReports(context, { range, from, filters }, page);
+    const found = await findReports(context, { range, strands, from, filters }, page);
     return { count: found.reports.length, ...found };
   },
 });

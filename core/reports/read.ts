@@ -1,8 +1,9 @@
-import { and, eq, inArray, or, type SQL } from "drizzle-orm";
+import { and, eq, or, type SQL } from "drizzle-orm";
 import { z } from "zod";
 import { agents } from "../../schema/agents.ts";
 import { DISPLAY_HINTS, reports } from "../../schema/reports.ts";
-import { addressOf, usableBy } from "../agents/reach.ts";
+import type { Agent } from "../agents/agent.ts";
+import { addressOf, ofAgentsThat, ofAnAdmin, usableBy } from "../agents/reach.ts";
 import { readBlob } from "../blobs/store.ts";
 import type { Context } from "../calls/context.ts";
 import { jsonObject, timestamp, toTimestamp } from "../calls/fields.ts";
@@ -11,7 +12,7 @@ import { addressBehind, operatedFor } from "../executions/asker.ts";
 import { AGENT_NAME } from "../executions/describe.ts";
 import { Failure } from "../failure.ts";
 import type { JsonObject } from "../json.ts";
-import { type Sought, sift } from "../storage/sift.ts";
+import { type Sought, type Strand, type Stretch, sift } from "../storage/sift.ts";
 
 export const reportSummary = z.object({
   id: z.string(),
@@ -33,19 +34,29 @@ export type Report = z.input<typeof reportView>;
 
 /** The condition on `reports` for those of agents that the caller may use, and that are meant for them. */
 export function readableBy({ caller, store }: Context): SQL | undefined {
-  const { agent, user, run, role } = caller;
-  const ofAgents = (where: SQL | undefined) =>
-    inArray(reports.agentId, store.pick({ id: agents.id }, agents, where));
+  const { user, run } = caller;
+  const ofAgents = (where: SQL | undefined) => ofAgentsThat(store, reports, where);
   const meantFor = (email: string | SQL, operated: SQL | undefined) =>
     or(ofAgents(operated), eq(reports.addressee, email));
   // An agent reads as its owner would, and in a run no more than whoever it works for.
-  const isAdmin = agent?.ownerIsAdmin ?? role !== "member";
   const patron = run?.askers[0];
   return and(
     ofAgents(usableBy(caller)),
-    isAdmin ? undefined : meantFor(addressOf(user.id), eq(agents.ownerId, user.id)),
+    ofAnAdmin(caller) ? undefined : meantFor(addressOf(user.id), eq(agents.ownerId, user.id)),
     patron && meantFor(addressBehind(patron), operatedFor(patron)),
   );
+}
+
+/** Where those lie, for a caller who reads only some. */
+export function readableStrands({ caller, store }: Context, agent?: Agent): Strand[] | undefined {
+  if (ofAnAdmin(caller)) return undefined;
+  const { id } = caller.user;
+  const among = and(usableBy(caller), agent && eq(agents.id, agent.id));
+  const addressed = and(eq(reports.addressee, addressOf(id)), ofAgentsThat(store, reports, among));
+  return [
+    { index: "reports_agent", where: ofAgentsThat(store, reports, and(among, eq(agents.ownerId, id))) },
+    { index: "reports_addressee", where: addressed },
+  ];
 }
 
 function selectReports({ store }: Context, where: SQL | undefined) {
@@ -75,11 +86,11 @@ function summaryOf(
 export async function findReports(
   context: Context,
   among: Sought,
-  page: { limit: number; cursor?: string | undefined; offset?: number },
+  page: Stretch,
 ): Promise<{ reports: ReportSummary[]; next_cursor: string | null }> {
   const select = (where: SQL | undefined) => selectReports(context, where);
   const { rows, next_cursor } = await sift(
-    context.store,
+    context,
     { table: reports, key: reports.id, ...among, select },
     page,
   );

@@ -117,7 +117,7 @@ export const createRoom = operation({
 
 export const listRooms = operation({
   name: "list_rooms",
-  description: "List the rooms that you are in, newest first.",
+  description: "List the rooms that you are in, newest first, until next_cursor is null.",
   access: "member",
   group: "read",
   route: "GET /api/rooms",
@@ -127,7 +127,7 @@ export const listRooms = operation({
   async handler(context, { limit, cursor }) {
     const participants = sql<number>`(select count(${PARTICIPANT_NAME}) from room_participants where room_id = rooms.id)`;
     const { rows, next_cursor } = await sift(
-      context.store,
+      context,
       {
         table: rooms,
         key: rooms.id,

@@ -45,7 +45,8 @@ export const getScheduleExecutions = operation({
     next_cursor: nextCursor,
   }),
   target: usableAgent,
-  async handler({ store, caller }, { schedule_id = null, limit, cursor }, agent) {
+  async handler(context, { schedule_id = null, limit, cursor }, agent) {
+    const { store, caller } = context;
     const ofSchedule = (id: string) => ({
       range: eq(executions.sourceId, id),
       filters: and(eq(executions.agentId, agent.id), visibleTo(caller, agent)),
@@ -56,7 +57,7 @@ export const getScheduleExecutions = operation({
         .pick({ id: executions.id, execution: executions, run: scheduleRuns }, executions, where)
         .leftJoin(scheduleRuns, eq(scheduleRuns.id, executions.id));
     const history = { table: executions, key: executions.id, ...among, select };
-    const { rows, next_cursor } = await sift(store, history, { limit, cursor });
+    const { rows, next_cursor } = await sift(context, history, { limit, cursor });
     const described = rows.map(({ execution, run }) => {
       const retry_at = execution.status === "failed" ? toTimestamp(run?.dueAt) : null;
       return {

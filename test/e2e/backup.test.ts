@@ -105,9 +105,14 @@ test("a backup of a busy instance is of one moment", async () => {
   const backup = remotely(admin, "backup", path).finally(() => (backingUp = false));
   // Each waits a second for the leases, which would leave the backup few changes to meet.
   const deletions = [];
-  for (let last = ""; backingUp; ) {
+  for (let last = "", asked = ""; backingUp; ) {
     const { name } = await newWorkspaceOf(admin);
     await rpcClient(admin).call(`${server.name}__echo`, { text: name });
+    const ask = await ok(
+      admin.post("/api/operator-queue", { request_id: name, title: "Go?", type: "question" }),
+    );
+    if (asked) await ok(admin.post(`/api/operator-queue/${asked}/cancel`));
+    asked = ask.id;
     if (last) deletions.push(ok(admin.delete(`/api/agents/${last}`)));
     last = (
       await ok(
@@ -124,6 +129,10 @@ test("a backup of a busy instance is of one moment", async () => {
   const restored = await startPatchbay({ storage: "libsql" });
   expect(await remotely(restored.admin, "restore", path)).toEqual(SUCCEEDED);
 
+  for (const status of ["pending", "cancelled"]) {
+    const { total, items } = await ok(restored.admin.get(`/api/operator-queue?status=${status}&limit=100`));
+    expect(Math.min(total, 100), status).toBe(items.length);
+  }
   // Each change and its event are one batch, in tables that are read far apart.
   using file = new DatabaseSync(path);
   const count = (name, having = "") =>

@@ -5,7 +5,7 @@ import { query } from "./people.ts";
 
 const TIMES = ["at", "created_at", "started_at", "completed_at", "changed_at", "fire_at"];
 /** What has to differ from copy to copy, beside ids. */
-const UNIQUE = ["request_id", "message_id"];
+const UNIQUE = ["request_id", "message_id", "digest"];
 
 interface Copying {
   /** The numbers of the first and the last copy. Number `n` is eight days and `5 * n` minutes older than the row. */

@@ -46,6 +46,10 @@ CREATE INDEX `reports_addressee` ON `reports` (`addressee`,`agent_id`,`workspace
 DROP INDEX `rooms_patron`;--> statement-breakpoint
 CREATE INDEX `rooms_patron` ON `rooms` (`patron_id`,`id`);--> statement-breakpoint
 CREATE INDEX `executions_requester` ON `executions` (`agent_id`,`requester_id`,`workspace_id`,`id`);--> statement-breakpoint
+DROP INDEX `notifications_sender`;--> statement-breakpoint
+CREATE INDEX `notifications_sender` ON `notifications` (`workspace_id`,`requester_id`,`id`);--> statement-breakpoint
+CREATE INDEX `keys_live` ON `keys` (`workspace_id`,`expires_at`) WHERE revoked_at is null;--> statement-breakpoint
+CREATE INDEX `executions_source_open` ON `executions` (`source_id`,`workspace_id`) WHERE open = 1 and source_id is not null;--> statement-breakpoint
 CREATE INDEX `payments_unsettled` ON `payments` (`workspace_id`,`id`) WHERE status in ('failed', 'unknown');--> statement-breakpoint
 INSERT INTO item_tallies (workspace_id, day, total, kind, agent_id, requester_id, addressee, call_credential, type, status, priority)
 SELECT workspace_id, iif(daily, created_at / 86400000, -1) AS day, count(*), kind, agent_id, requester_id, addressee, call_credential, type, status, priority

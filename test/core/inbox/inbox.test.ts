@@ -150,7 +150,7 @@ test("one sender cannot flood the inbox with notifications", async () => {
   await query(
     `with recursive n(i) as (select 1 union all select i + 1 from n where i < 199)
     insert into notifications (id, workspace_id, requester_id, requester_name, created_at, type, priority, title)
-    select id || i, workspace_id, id, email, unixepoch() * 1000, 'info', 'low', 'Hi' from n, users where id = ?`,
+    select 'notif_' || id || i, workspace_id, id, email, unixepoch() * 1000, 'info', 'low', 'Hi' from n, users where id = ?`,
     member.id,
   );
 

@@ -43,6 +43,17 @@ test("a held call gets a receipt, and runs once when it is made again after appr
   await auditedCalls(team, { server: "bank", outcome: "denied" }, 5);
 });
 
+test("a credential can have 50 calls waiting, and can repeat those", { timeout: 30_000 }, async () => {
+  const { team, pay, answer } = await guardedServer();
+  const [first] = await Promise.all(Array.from({ length: 50 }, (_, sum) => pay({ sum })));
+
+  expect(await pay({ sum: 50 })).toMatchObject({ code: "rate_limited" });
+  expect(await pay({ sum: 0 })).toEqual(first);
+  expect(await pay({ sum: 50 }, team)).toMatchObject(WAITS);
+  await ok(answer(first));
+  expect(await pay({ sum: 50 })).toMatchObject(WAITS);
+});
+
 test("the approver sees every digit and every hidden character", async () => {
   const { team, pay } = await guardedServer();
 

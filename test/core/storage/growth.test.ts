@@ -6,11 +6,13 @@ import { EXAMINED } from "../../../core/storage/sift.ts";
 import { Database } from "../../../durable-objects/database.ts";
 import { DAY } from "../../../schema/time.ts";
 import { until, useTool } from "../../support/agents.ts";
+import { workIn } from "../../support/board.ts";
 import { ok, restClient } from "../../support/clients/rest.ts";
+import { rpcClient } from "../../support/clients/rpc.ts";
 import { agentKey } from "../../support/fleet.ts";
 import { copyBack } from "../../support/history.ts";
 import { query } from "../../support/people.ts";
-import { unique } from "../../support/setup.ts";
+import { newKey, newUser, unique } from "../../support/setup.ts";
 import { everyRead, furnish } from "./furnished.ts";
 
 const LENGTH = EXAMINED + 500;
@@ -21,6 +23,9 @@ const FEW = LENGTH / 2;
 const HISTORIES: [table: string, where: string, ids?: string[]][] = [
   ["executions", "trigger = 'a2a'"],
   ["executions", "trigger = 'fan_out'", ["id", "source_id"]],
+  ["executions", "trigger = 'board'"],
+  ["keys", "revoked_at is not null"],
+  ["operator_items", "status = 'pending' and type = 'question'"],
   ["a2a_tasks", "true"],
   ["operator_items", "status = 'cancelled'"],
   ["notifications", "true"],
@@ -56,6 +61,8 @@ function countRows() {
 
 async function busyWorkspace() {
   const { team, member, agent, names } = await furnish();
+  const owner = await newUser(team);
+  await ok(team.put(`${agent.path}/owner`, { user_id: owner.id }));
   const self = await agentKey(team, agent.name);
   const named = { agent_name: agent.name };
   const { config } = await useTool(team, "set_agent_a2a_exposure", { ...named, enabled: true });
@@ -74,12 +81,27 @@ async function busyWorkspace() {
     role: "ROLE_USER",
     parts: [{ text: "Hi" }],
   });
-  const ask = () =>
-    ok(team.post("/api/operator-queue", { request_id: unique("ask"), title: "Go?", type: "question" }));
+  const ask = (asker = team) =>
+    ok(asker.post("/api/operator-queue", { request_id: unique("ask"), title: "Go?", type: "question" }));
+  await ask(member);
+  await ok(team.post(`/api/mcp/keys/${(await newKey(team)).id}/revoke`));
+  await ok(team.post("/api/rules", { name: "four-eyes", effect: "ask", tools: [names.server] }));
+  await workIn(team, agent);
+  const task = `/api/tasks/${names.task_id}`;
+  await ok(team.post(`${task}/assign`, { agent: agent.name }));
+  await ok(team.post(`${task}/move`, { stage: "Review" }));
+  const { url } = await ok(team.get(`/api/servers/${names.server}`));
+  await until(() => ok(team.get(task)), { runs: [{ status: "success" }] });
   const writes = {
+    "a move": async () => {
+      for (const stage of ["Done", "Review"]) await ok(team.post(`${task}/move`, { stage }));
+    },
+    "a held call": () => rpcClient(team).call(`${names.server}__echo`, { text: unique("Hi") }),
+    "a plan that shadows": () =>
+      ok(team.post("/api/configuration/apply?dry_run=true", `servers: [{ name: github, url: "${url}" }]`)),
     "a task": () => a2a("SendMessage", { message: message() }),
     "a fan-out": () =>
-      ok(team.post(`${agent.path}/fan-out`, { tasks: [{ id: "a", message: unique("Hi") }] })),
+      ok(member.post(`${agent.path}/fan-out`, { tasks: [{ id: "a", message: unique("Hi") }] })),
     "an ask": async () => ok(team.post(`/api/operator-queue/${(await ask()).id}/cancel`)),
     "a notification": () => ok(team.post("/api/notifications", { notification_type: "info", title: "Hi" })),
     "a report": () => ok(self.post("/api/reports", { report_type: "daily", title: "Hi", payload: {} })),
@@ -118,6 +140,12 @@ async function busyWorkspace() {
     ...Object.entries({ admin: team, member }).flatMap(([who, reader]) =>
       addresses.map((address) => [`${who} ${address}`, () => reader.get(address)]),
     ),
+    ...[
+      "executions",
+      "executions?status=failed",
+      "reports?hours=0&search=nothing",
+      "notifications?status=acknowledged",
+    ].map((list) => [`owner ${list}`, () => ok(owner.get(`/api/${list}`))]),
     ...taskFilters.map((filter) => [`ListTasks ${JSON.stringify(filter)}`, () => a2a("ListTasks", filter)]),
     ...Object.entries(writes),
   ];

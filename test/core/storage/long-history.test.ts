@@ -1,14 +1,18 @@
 // Totals come from tallies and pages are sifted. Here both are held against the rows themselves.
+import { env } from "cloudflare:workers";
 import { TaskState } from "@a2a-js/sdk";
 import { expect, test, vi } from "vitest";
 import { EXAMINED } from "../../../core/storage/sift.ts";
+import { plain } from "../../../core/storage/tables.ts";
+import { Database } from "../../../durable-objects/database.ts";
 import { DAY } from "../../../schema/time.ts";
 import { a2aClient, saying } from "../../support/a2a.ts";
 import { newAgent, useTool } from "../../support/agents.ts";
 import { ok } from "../../support/clients/rest.ts";
+import { agentKey } from "../../support/fleet.ts";
 import { copyBack } from "../../support/history.ts";
-import { query } from "../../support/people.ts";
-import { newUser, newWorkspace } from "../../support/setup.ts";
+import { query, signedInPerson } from "../../support/people.ts";
+import { newUser, newWorkspace, unique } from "../../support/setup.ts";
 
 vi.setConfig({ testTimeout: 60_000 });
 
@@ -84,21 +88,143 @@ test("A2A's totalSize and pages are exact by context, state and time, as executi
   }
 });
 
+/** These ids and those of their copies, newest first. */
+async function withCopies(table: string, ...ids: string[]) {
+  const endings = ids.map((id) => `'${id.slice(-16)}'`);
+  return (
+    await query(`select id from ${table} where substr(id, -16) in (${endings}) order by id desc`)
+  ).flat();
+}
+
+/** The ids on each page of a list, by its cursors. */
+async function pagesOf(reader, address: string, list: string, id = "id") {
+  const pages: string[][] = [];
+  for (let cursor = ""; cursor !== null; ) {
+    const page = await ok(reader.get(cursor ? `${address}&cursor=${cursor}` : address));
+    pages.push(page[list].map((row) => row[id]));
+    cursor = page.next_cursor;
+  }
+  return pages;
+}
+
+const notify = async (sender) =>
+  (await ok(sender.post("/api/notifications", { notification_type: "info", title: "Hi" }))).notification_id;
+
+/** Notifications that are pending, and six that are not: the newest, and five round where a first request stops. */
+async function fewAcknowledged() {
+  const team = await newWorkspace();
+  const [read, unread] = [await notify(team), await notify(team)];
+  await ok(team.post(`/api/notifications/${read}/acknowledge`));
+  await copyBack("notifications", `id = '${unread}'`, { numbers: [1, EXAMINED + 200] });
+  await copyBack("notifications", `id = '${read}'`, { numbers: [EXAMINED - 4, EXAMINED] });
+  return { team, unread, all: await withCopies("notifications", read) };
+}
+
 test("a list that has looked far enough gives a cursor, which leads to the rest", async () => {
+  const { team, all } = await fewAcknowledged();
+
+  const pages = await pagesOf(team, "/api/notifications?status=acknowledged", "notifications");
+
+  expect([pages.length, pages.flat()]).toEqual([2, all]);
+});
+
+test.skipIf(env.LIBSQL_URL)("rows that arrive while a page is read cost the next page none", async () => {
+  const { team, unread, all } = await fewAcknowledged();
+  const { exec } = Database.prototype;
+  const arrival = `insert into notifications (id, workspace_id, requester_id, requester_name, created_at, type, priority, title)
+    select id || ?, workspace_id, requester_id, requester_name, created_at, type, priority, title from notifications where id = ?`;
+  using _spy = vi.spyOn(Database.prototype, "exec").mockImplementation(function (this: Database, sent) {
+    if (sent.some(({ sql }) => sql.includes('from "notifications"')))
+      exec.call(this, [plain(arrival, unique("a"), unread), plain(arrival, unique("b"), unread)]);
+    return exec.call(this, sent);
+  });
+
+  const pages = await pagesOf(team, "/api/notifications?status=acknowledged", "notifications");
+
+  expect(pages.flat()).toEqual(all);
+});
+
+/** A member with one agent of their own, and the use of an admin's. */
+async function memberWithAgents() {
   const team = await newWorkspace();
   const member = await newUser(team);
-  const notify = async (sender) =>
-    (await ok(sender.post("/api/notifications", { notification_type: "info", title: "Hi" }))).notification_id;
-  const [theirs, ours] = [await notify(member), await notify(team)];
-  await copyBack("notifications", `id = '${ours}'`, { numbers: [1, EXAMINED] });
-  // These lie on either side of where the first request stops.
-  await copyBack("notifications", `id = '${theirs}'`, { numbers: [EXAMINED - 4, EXAMINED] });
+  const [shared, own] = [await newAgent(team), await newAgent(team, undefined, { name: "own" })];
+  await ok(team.post(`${shared.path}/share`, { email: member.email }));
+  await ok(team.put(`${own.path}/owner`, { user_id: member.id }));
+  return { team, member, shared, own };
+}
 
-  const first = await ok(member.get("/api/notifications"));
-  const second = await ok(member.get(`/api/notifications?cursor=${first.next_cursor}`));
+test("what a member may see is on their first page, however much of other people's is newer", async () => {
+  const { team, member, shared, own } = await memberWithAgents();
+  const [ofShared, ofOwn] = [await agentKey(team, shared.name), await agentKey(team, own.name)];
+  const report = async (agent, fields = {}) =>
+    (await ok(agent.post("/api/reports", { report_type: "daily", title: "Hi", payload: {}, ...fields })))
+      .report_id;
+  const run = async (asker, agent) =>
+    (await ok(asker.post(`${agent.path}/chat`, { message: unique("Hi") }))).execution_id;
+  const histories = {
+    executions: [await run(team, shared), await run(member, shared), await run(team, own)],
+    reports: [
+      await report(ofShared),
+      await report(ofShared, { audience_email: member.email }),
+      await report(ofOwn),
+    ],
+    notifications: [await notify(ofShared), await notify(member), await notify(ofOwn)],
+  };
 
-  const all = await query("select id from notifications where requester_id = ? order by id desc", member.id);
-  expect(first.next_cursor).not.toBeNull();
-  expect(idsOf([...first.notifications, ...second.notifications])).toEqual(all.flat());
-  expect(second.next_cursor).toBeNull();
+  for (const [table, [others, ...theirs]] of Object.entries(histories)) {
+    await copyBack(table, `id = '${others}'`, { numbers: [1, EXAMINED] });
+    for (const id of theirs) await copyBack(table, `id = '${id}'`, { numbers: [EXAMINED + 1, EXAMINED + 3] });
+    const all = await withCopies(table, ...theirs);
+
+    const pages = await pagesOf(
+      member,
+      `/api/${table}?limit=5${table === "reports" ? "&hours=0" : ""}`,
+      table,
+    );
+
+    expect(pages, table).toEqual([all.slice(0, 5), all.slice(5)]);
+  }
+  const oldest = (await withCopies("executions", histories.executions[2])).at(-1);
+  await query("update executions set status = 'failed' where id = ?", oldest);
+  for (const reader of [team, member])
+    expect(await pagesOf(reader, "/api/executions?status=failed", "executions")).toEqual([[oldest]]);
+});
+
+test("a fan-out that lies across where a request stops is listed once and whole, and the console leads to it", async () => {
+  const { team, person, browser } = await signedInPerson();
+  const agent = await newAgent(team);
+  await ok(team.post(`${agent.path}/share`, { email: person.email }));
+  const fanOut = async (asker, ids: string[]) =>
+    (await ok(asker.post(`${agent.path}/fan-out`, { tasks: ids.map((id) => ({ id, message: id })) })))
+      .fan_out_id;
+  const [theirs, ours] = [await fanOut(person, ["a", "b", "c"]), await fanOut(team, ["a"])];
+  const copy = (where: string, ...numbers: [number, number]) =>
+    copyBack("executions", where, { numbers, ids: ["id", "source_id"] });
+  await copy(`source_id = '${ours}'`, 1, 2 * EXAMINED - 3);
+  for (const task of ["a", "b", "c"])
+    await copy(`source_id = '${theirs}' and task_id = '${task}'`, 2 * EXAMINED, 2 * EXAMINED + 1);
+  await query("delete from executions where source_id = ?", theirs);
+
+  expect(await pagesOf(person, "/api/fan-outs?limit=20", "fan_outs", "total")).toEqual([[], [3], [3]]);
+  const first = (await browser.get("/executions/fan-outs")).text;
+  expect(first).toContain("The next page looks further back");
+  expect(first).not.toContain("No fan-outs yet");
+});
+
+test("an offset into reports counts once beside their cursors, and is refused past where a request looks", async () => {
+  const team = await newWorkspace();
+  const agent = await agentKey(team, (await newAgent(team)).name);
+  const { report_id } = await ok(
+    agent.post("/api/reports", { report_type: "daily", title: "Hi", payload: {} }),
+  );
+  const beyond = `/api/reports?hours=0&offset=${EXAMINED}`;
+  expect(await pagesOf(team, beyond, "reports")).toEqual([[]]);
+  await copyBack("reports", `id = '${report_id}'`, { numbers: [1, EXAMINED + 100] });
+  const all = await withCopies("reports", report_id);
+
+  const pages = await pagesOf(team, `/api/reports?hours=0&limit=40&offset=${EXAMINED - 50}`, "reports");
+
+  expect(pages.flat()).toEqual(all.slice(EXAMINED - 50));
+  expect((await team.get(beyond)).body.error).toContain("Follow next_cursor");
 });

@@ -20,7 +20,7 @@ const TABLES = [...madeBy("main", "TABLE"), ...madeBy("audit", "TABLE")];
 const SMALL = ["workspaces", "watermark"];
 /** What people set up, and does not grow with use. One workspace's rows of these may be read whole. */
 const SETTINGS =
-  `a2a_endpoints agent_skills agent_tags agents boards claude_subscriptions connections credentials fetched_secrets groups keys limits listings
+  `a2a_endpoints agent_skills agent_tags agents boards claude_subscriptions connections credentials fetched_secrets groups limits listings
   native_accounts native_switches projects rules runners servers skill_sources skills stages system_members systems users webhooks`.split(
     /\s+/,
   );

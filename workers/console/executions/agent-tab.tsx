@@ -37,6 +37,7 @@ const list: View = async (visit) => {
         </Card>
         <Table
           rows={executions}
+          next={next_cursor}
           columns={EXECUTION_COLUMNS}
           empty={
             <Empty icon="play" title="No executions yet">

@@ -54,6 +54,7 @@ const executionList: View = async (visit) => {
     <ListPage next={next_cursor}>
       <Table
         rows={executions}
+        next={next_cursor}
         columns={EXECUTION_COLUMNS}
         empty={
           <Empty icon="play" title="No executions yet">
@@ -71,6 +72,7 @@ const fanOutList: View = async (visit) => {
     <ListPage next={next_cursor}>
       <Table
         rows={fan_outs}
+        next={next_cursor}
         columns={[
           {
             label: "Fan-out",
@@ -101,6 +103,7 @@ const loopList: View = async (visit) => {
     <ListPage next={next_cursor}>
       <Table
         rows={loops}
+        next={next_cursor}
         columns={[
           {
             label: "Message",

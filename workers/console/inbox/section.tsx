@@ -111,6 +111,7 @@ const notices: View = async (visit) => {
       <Trays current={TRAYS.Notifications} />
       <Table
         rows={notifications}
+        next={next_cursor}
         columns={NOTIFICATION_COLUMNS}
         empty={<Empty icon="inbox" title="No notifications" />}
       />

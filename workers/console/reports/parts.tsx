@@ -42,7 +42,7 @@ export function ReportList({ reports, next_cursor, at, more = [], children }: Li
   );
   return (
     <>
-      <Table rows={reports} columns={columns} empty={empty} />
+      <Table rows={reports} next={next_cursor} columns={columns} empty={empty} />
       <Paging path={at} next={next_cursor} />
     </>
   );

@@ -1,5 +1,6 @@
 import type { Child } from "hono/jsx";
 import { useVisit, withQuery } from "../visit.ts";
+import { Empty } from "./feedback.tsx";
 
 export interface Column<Row> {
   label: string;
@@ -12,11 +13,24 @@ interface Props<Row> {
   rows: readonly Row[];
   columns: readonly Column<NoInfer<Row>>[];
   empty: Child;
+  /** For a sifted history, its next cursor. A page of one can be empty although others are not. */
+  next?: string | null;
+}
+
+function inPlaceOfRows(empty: Child, next: string | null | undefined): Child {
+  if (next)
+    return (
+      <Empty icon="clock" title="None in this part of the history">
+        The next page looks further back.
+      </Empty>
+    );
+  const isPastOthers = next === null && useVisit().req.query("cursor");
+  return isPastOthers ? <Empty icon="clock" title="Nothing further back" /> : empty;
 }
 
 /** On a phone each row becomes a block, whose cells carry their labels. */
-export function Table<Row>({ rows, columns, empty }: Props<Row>) {
-  if (rows.length === 0) return <div class="table">{empty}</div>;
+export function Table<Row>({ rows, columns, empty, next }: Props<Row>) {
+  if (rows.length === 0) return <div class="table">{inPlaceOfRows(empty, next)}</div>;
   return (
     <div class="table">
       <table>
