@@ -64,6 +64,20 @@ export function sortedJson(value: unknown): string {
   );
 }
 
+const MAX_INDENTATION = 1_000_000;
+
+/** How many spaces go in front of the members of a value, at every level. */
+function indentationOf(value: unknown, spaces = 2): number {
+  if (!Array.isArray(value) && !isObject(value)) return 0;
+  const members: unknown[] = Array.isArray(value) ? value : Object.values(value);
+  return members.reduce<number>((sum, member) => sum + spaces + indentationOf(member, spaces + 2), 0);
+}
+
+/** Outside JSON, for a person to read. Indenting can make it a hundred times larger, and then it stays on one line. */
+export function readableJson(value: unknown): string {
+  return JSON.stringify(value, null, indentationOf(value) > MAX_INDENTATION ? 0 : 2);
+}
+
 /** Writes as escapes the characters that a person would not see, and those that reorder others. */
 export function revealHidden(text: string): string {
   const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;

@@ -13,7 +13,7 @@ import { digest, newId } from "../ids.ts";
 import { totalOfItems } from "../inbox/find.ts";
 import { approvalNews, type Item, type NewItem, newItemId, raise, senderOf } from "../inbox/items.ts";
 import { publicUrl } from "../instance/address.ts";
-import { type JsonObject, parseJson, revealHidden, sortedJson } from "../json.ts";
+import { type JsonObject, parseJson, readableJson, revealHidden, sortedJson } from "../json.ts";
 import { scrubJson } from "../scrub.ts";
 import { keepOnly } from "../secrets.ts";
 import type { Rule } from "./in-force.ts";
@@ -76,7 +76,7 @@ export async function reopenApproval(context: Context, item: Item, call: HeldCal
 }
 
 /** Text, so that every number keeps its digits, with the characters that hide or reorder others written as escapes. */
-const readable = (args: unknown): string => revealHidden(JSON.stringify(args, null, 2));
+const readable = (args: unknown): string => revealHidden(readableJson(args));
 
 function exactly(args: JsonObject): string {
   const text = readable(args);

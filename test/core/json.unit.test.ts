@@ -1,6 +1,6 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseJson } from "../../core/json.ts";
+import { parseJson, readableJson } from "../../core/json.ts";
 import { holds } from "../support/property.ts";
 
 test("every number is written back as it came", async () => {
@@ -12,4 +12,11 @@ test("every number is written back as it came", async () => {
     }),
     2000,
   );
+});
+
+test("JSON is indented for a reader, unless that would add megabytes", () => {
+  const deep = `${"[".repeat(250)}${"0,".repeat(100_000)}0${"]".repeat(250)}`;
+
+  expect(readableJson(parseJson('{"a":[1.0]}'))).toBe('{\n  "a": [\n    1.0\n  ]\n}');
+  expect(readableJson(parseJson(deep)).length).toBe(deep.length);
 });

@@ -1,12 +1,15 @@
 // The limits that the features' pages give, just within and just past. Those of every request are in limits.test.ts.
 
+import { zipSync } from "fflate";
 import { beforeAll, describe, expect, test } from "vitest";
-import { setDefaultModel } from "../support/agents.ts";
+import { useGitHost } from "../core/files/team.ts";
+import { gate, newAgent, setDefaultModel, until } from "../support/agents.ts";
 import { newProject } from "../support/board.ts";
 import { note, report } from "../support/canvas.ts";
 import { type Actor, ok } from "../support/clients/actor.ts";
+import { rpcClient } from "../support/clients/rpc.ts";
 import { actingAgent } from "../support/clock.ts";
-import { newCredential, newWorkspace } from "../support/setup.ts";
+import { newCredential, newServer, newUser, newWorkspace } from "../support/setup.ts";
 
 const KB = 1024;
 const MB = 1024 * KB;
@@ -82,6 +85,10 @@ const SIZES: Limit[] = [
   ["characters in a room's name", 200, "200 characters", ({ team }, n) => team.post("/api/rooms", { name: text(n), agents: ["worker"] })],
   ["characters in a room's topic", 2000, "2000 characters", ({ team }, n) => team.post("/api/rooms", { name: "A", topic: text(n), agents: ["worker"] })],
   ["characters in an A2A token", 8192, "8192", ({ team }, n) => team.put("/api/settings/a2a-endpoints", { name: "peer", url: "http://127.0.0.1:1", credentials: text(n) })],
+  ["members of a system", 50, "50 agents", ({ team }, n) => team.post("/api/systems/deploy", { dry_run: true, manifest: JSON.stringify({ name: "crew", agents: named(n, { template: "local:default" }) }) })],
+  ["tasks in a fan-out", 50, "50 items", ({ team, agent }, n) => team.post(`${agent}/fan-out`, { async_mode: true, tasks: names(n).map((id) => ({ id, message: "Go" })) })],
+  ["runs of a loop", 100, "100", ({ team, agent }, n) => team.post(`${agent}/loops`, { message: "Go", max_runs: n })],
+  ["entries in a skill's archive", 10_000, "10000 entries", ({ team }, n) => team.post("/api/skills/library", { archive_base64: zipSync({ "SKILL.md": Buffer.from(skill("zipped")), ...Object.fromEntries(names(n - 1).map((name) => [`__MACOSX/${name}`, new Uint8Array()])) }, { level: 0 }).toBase64() })],
   ["servers in an imported file", 100, "100 servers", ({ team }, n) => team.post("/api/servers/import", { mcpServers: named(n, { command: "local" }) })],
 ];
 
@@ -134,4 +141,72 @@ describe("many requests", { timeout: 120_000 }, () => {
     await Promise.all(many(most - had, (at) => ok(send(world, had + at + 1))));
     await expectRefusal(send(world, most + 1), words);
   });
+});
+
+test("a room holds 12 agents, whether it is opened with them or they are mentioned", async () => {
+  const team = await newWorkspace();
+  await setDefaultModel(team);
+  await Promise.all(names(13).map((name) => ok(team.post("/api/agents", { name }))));
+  const open = (count: number) => team.post("/api/rooms", { name: "All hands", agents: names(count) });
+
+  const { room_id } = await ok(open(12));
+
+  await expectRefusal(open(13), "12 items");
+  expect((await team.post(`/api/rooms/${room_id}/messages`, { content: "@name-12" })).text).toContain(
+    "12 agents",
+  );
+});
+
+test("500 executions queue behind those that run", async () => {
+  const team = await newWorkspace();
+  const held = gate();
+  const agent = await newAgent(team, () => held.passed().then(() => "Done."), { max_parallel: 1 });
+  await agent.start("First");
+  await until(async () => agent.model.prompts, { length: 1 });
+  const fanOut = (at: number) =>
+    team.post(`${agent.path}/fan-out`, {
+      async_mode: true,
+      tasks: names(50).map((id) => ({ id, message: `Part ${at}` })),
+    });
+
+  await Promise.all(many(10, (at) => ok(fanOut(at))));
+
+  await expectRefusal(agent.chat("One more", { parallel: true }), "500 executions");
+  await ok(team.post(`${agent.path}/stop`));
+  held.open();
+});
+
+test("50 calls wait for approval, each with 256 KB of arguments", async () => {
+  const team = await newWorkspace();
+  await newServer(team, {}, { name: "bank" });
+  const member = rpcClient(await newUser(team, { grants: ["bank"] }));
+  await ok(team.post("/api/rules", { name: "four-eyes", effect: "ask", tools: ["bank"] }));
+  const call = async (bytes: number) =>
+    (await member.call("bank__echo", { a: text(bytes - '{\n  "a": ""\n}'.length) })).text;
+
+  expect(await call(256 * KB + 1)).toContain("256 KB");
+  for (const reply of await Promise.all([call(256 * KB), ...many(49, (at) => call(100 + at))]))
+    expect(reply).toContain("approval_required");
+  expect(await call(99)).toContain("50 of your calls");
+});
+
+test("a repository may hold 200 skills", async () => {
+  const [host, team] = [await useGitHost(), await newWorkspace()];
+  const add = async (count: number) => {
+    const files = names(count).map((name) => [`skills/${name}/SKILL.md`, skill(name)]);
+    await host.push(`acme/skills-${count}`, Object.fromEntries(files));
+    return team.post("/api/skills/sources", { name: `shared-${count}`, repository: `acme/skills-${count}` });
+  };
+
+  await ok(add(200));
+  await expectRefusal(add(201), "200 skills");
+});
+
+test("arguments that would indent to a gigabyte are refused for their size", async () => {
+  const team = await newWorkspace();
+  await newServer(team, {}, { name: "bank" });
+  await ok(team.post("/api/rules", { name: "four-eyes", effect: "ask", tools: ["bank"] }));
+  const deep = JSON.parse(`${"[".repeat(250)}${"0,".repeat(2_000_000)}0${"]".repeat(250)}`);
+
+  expect((await rpcClient(team).call("bank__echo", { deep })).raw).toContain("256 KB");
 });

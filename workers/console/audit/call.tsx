@@ -1,5 +1,5 @@
 import { getCall } from "../../../core/audit/call-operations.ts";
-import { parseJson } from "../../../core/json.ts";
+import { parseJson, readableJson } from "../../../core/json.ts";
 import type { View } from "../handlers.ts";
 import { Code } from "../ui/code.tsx";
 import { Notice } from "../ui/feedback.tsx";
@@ -14,7 +14,7 @@ export const FEED = "/admin/mcp/calls";
 /** Long arguments were cut when they were recorded, and are no longer JSON. */
 function indented(json: string): string {
   try {
-    return JSON.stringify(parseJson(json), null, 2);
+    return readableJson(parseJson(json));
   } catch {
     return json;
   }

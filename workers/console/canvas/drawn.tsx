@@ -1,4 +1,5 @@
 import { type Content, contentOf, MAX_COLUMNS, type Payload } from "../../../core/canvas/blocks.ts";
+import { readableJson } from "../../../core/json.ts";
 import { Code } from "../ui/code.tsx";
 import { count } from "../ui/figures.tsx";
 import { Markdown } from "../ui/markdown.tsx";
@@ -149,7 +150,7 @@ export function Drawn({ content: { kind, payload }, served }: { content: Content
         </figure>
       );
     case "json": {
-      const text = JSON.stringify(payload, null, 2);
+      const text = readableJson(payload);
       return (
         <>
           <Code label="the JSON" text={text.slice(0, SHOWN.characters)} />

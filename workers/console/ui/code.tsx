@@ -1,3 +1,4 @@
+import { readableJson } from "../../../core/json.ts";
 import { Icon } from "./icon.tsx";
 
 /** Text shown exactly, with a button that copies it. */
@@ -16,5 +17,5 @@ export function Code({ label, text }: { label: string; text: string }) {
 }
 
 export function Json({ label, value }: { label: string; value: unknown }) {
-  return <Code label={label} text={JSON.stringify(value, null, 2)} />;
+  return <Code label={label} text={readableJson(value)} />;
 }
