@@ -110,13 +110,13 @@ async function pagesOf(reader, address: string, list: string, id = "id") {
 const notify = async (sender) =>
   (await ok(sender.post("/api/notifications", { notification_type: "info", title: "Hi" }))).notification_id;
 
-/** Notifications that are pending, and six that are not: the newest, and five round where a first request stops. */
+/** Notifications that are pending, and a few that are not: the newest, and some round where a first request stops. */
 async function fewAcknowledged() {
   const team = await newWorkspace();
   const [read, unread] = [await notify(team), await notify(team)];
   await ok(team.post(`/api/notifications/${read}/acknowledge`));
   await copyBack("notifications", `id = '${unread}'`, { numbers: [1, EXAMINED + 200] });
-  await copyBack("notifications", `id = '${read}'`, { numbers: [EXAMINED - 4, EXAMINED] });
+  await copyBack("notifications", `id = '${read}'`, { numbers: [EXAMINED - 40, EXAMINED] });
   return { team, unread, all: await withCopies("notifications", read) };
 }
 
