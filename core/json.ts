@@ -73,9 +73,12 @@ function indentationOf(value: unknown, spaces = 2): number {
   return members.reduce<number>((sum, member) => sum + spaces + indentationOf(member, spaces + 2), 0);
 }
 
-/** Outside JSON, for a person to read. Indenting can make it a hundred times larger, and then it stays on one line. */
+/** Deep JSON can grow a hundred times when it is indented, which is more than an isolate holds. */
+export const indentsTooFar = (value: unknown): boolean => indentationOf(value) > MAX_INDENTATION;
+
+/** Outside JSON, for a person to read. */
 export function readableJson(value: unknown): string {
-  return JSON.stringify(value, null, indentationOf(value) > MAX_INDENTATION ? 0 : 2);
+  return JSON.stringify(value, null, indentsTooFar(value) ? 0 : 2);
 }
 
 /** Writes as escapes the characters that a person would not see, and those that reorder others. */

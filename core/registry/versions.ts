@@ -1,7 +1,7 @@
 import { createTwoFilesPatch, OMIT_HEADERS } from "diff";
 import { stringify } from "yaml";
 import { digest } from "../ids.ts";
-import { parseJson, revealHidden, sortedJson } from "../json.ts";
+import { indentsTooFar, parseJson, revealHidden, sortedJson } from "../json.ts";
 import type { Entry } from "./vet.ts";
 
 /** Finding the shortest diff takes time with the square of its length. */
@@ -15,7 +15,10 @@ export function versionOf({ name, definition }: Pick<Entry, "name" | "definition
 /** YAML gives each line of a description a line of its own, where JSON would run them into one. */
 function readable(definition: string | undefined): string {
   if (definition === undefined) return "";
-  return revealHidden(stringify(JSON.parse(definition), { sortMapEntries: true, lineWidth: 0 }));
+  const value: unknown = JSON.parse(definition);
+  return revealHidden(
+    indentsTooFar(value) ? `${definition}\n` : stringify(value, { sortMapEntries: true, lineWidth: 0 }),
+  );
 }
 
 /** A unified diff between two definitions. One is absent for a tool that came or went. */

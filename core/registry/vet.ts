@@ -1,6 +1,6 @@
 import { PromptSchema, ResourceSchema, ResourceTemplateSchema, ToolSchema } from "@modelcontextprotocol/core";
 import type { entries } from "../../schema/registry.ts";
-import { isObject, type JsonObject } from "../json.ts";
+import { isObject, type JsonObject, nestsTooDeeply, TOO_DEEP } from "../json.ts";
 import { mirroredParams } from "../protocol/mirror.ts";
 import { loosenRoot, schemaProblem } from "./json-schema.ts";
 
@@ -51,17 +51,17 @@ function shapeProblem(kind: Entry["kind"], definition: string): string | undefin
 
 /** Clients reject a whole list for one bad entry, so each is repaired, or else held back with the reason. */
 export function vet(kind: Entry["kind"], name: string, sent: JsonObject): Entry {
+  const unkept = (reason: string): Entry => ({
+    kind,
+    name,
+    definition: "{}",
+    problem: `Its definition ${reason}.`,
+  });
+  if (nestsTooDeeply(sent)) return unkept(TOO_DEEP);
   const cleaned = withoutNulls(sent);
   const { repaired, problem } =
     kind === "tool" ? repairTool(cleaned) : { repaired: cleaned, problem: undefined };
   const definition = JSON.stringify(repaired);
-  if (definition.length > MAX_DEFINITION_LENGTH) {
-    return {
-      kind,
-      name,
-      definition: "{}",
-      problem: `Its definition is over ${MAX_DEFINITION_LENGTH / 1024} KB.`,
-    };
-  }
+  if (definition.length > MAX_DEFINITION_LENGTH) return unkept(`is over ${MAX_DEFINITION_LENGTH / 1024} KB`);
   return { kind, name, definition, problem: problem ?? shapeProblem(kind, definition) ?? null };
 }

@@ -180,6 +180,32 @@ test.each(GENERATIONS)(
   },
 );
 
+test("a definition may have 512 KB and 256 levels, and one past either is held back alone", async () => {
+  const tool = (name, extra) => `{"name":"${name}","inputSchema":{"type":"object"},"extra":${extra}}`;
+  const deep = (name, levels, inner = "") =>
+    tool(name, "[".repeat(levels - 1) + inner + "]".repeat(levels - 1));
+  const long = (name, length) => tool(name, `"${"a".repeat(length - tool(name, '""').length)}"`);
+  const tools = [
+    deep("a", 256, `${"0,".repeat(200_000)}0`),
+    deep("b", 257),
+    deep("c", 2000),
+    long("d", 512 * 1024),
+    long("e", 512 * 1024 + 1),
+  ];
+  const { team, docs } = await teamWith({});
+  docs.script["tools/list"] = ({ id }) =>
+    new Response(`{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":{"tools":[${tools}]}}`, {
+      headers: { "content-type": "application/json" },
+    });
+
+  const reasons = (await sync(team)).tools.map(({ held_back }) => held_back?.match(/256 levels|512 KB/)[0]);
+
+  expect(reasons).toEqual([undefined, "256 levels", "256 levels", undefined, "512 KB"]);
+  expect(await listed(team)).toEqual(["docs__a", "docs__d"]);
+  const { changes } = await ok(team.get("/api/servers/docs/changes"));
+  expect(changes.find(({ tool }) => tool === "a").diff).toContain("[0,0,0,");
+});
+
 test("the cron syncs enabled servers side by side, whatever the others do", async () => {
   const team = await newWorkspace();
   const [one, two, broken, disabled] = await Promise.all([1, 2, 3, 4].map(() => newServer(team)));
