@@ -9,6 +9,7 @@ import { note, report } from "../support/canvas.ts";
 import { type Actor, ok } from "../support/clients/actor.ts";
 import { rpcClient } from "../support/clients/rpc.ts";
 import { actingAgent } from "../support/clock.ts";
+import { copyBack } from "../support/history.ts";
 import { newCredential, newServer, newUser, newWorkspace } from "../support/setup.ts";
 
 const KB = 1024;
@@ -32,6 +33,11 @@ async function newWorld() {
   const project = await newProject(team);
   const { path: task } = await project.newTask();
   return { team, self, agent, project, task };
+}
+
+async function newRoom(team: Actor) {
+  const { room_id } = await ok(team.post("/api/rooms", { name: "Launch", agents: ["worker"] }));
+  return `/api/rooms/${room_id}`;
 }
 
 type World = Awaited<ReturnType<typeof newWorld>>;
@@ -89,6 +95,9 @@ const SIZES: Limit[] = [
   ["tasks in a fan-out", 50, "50 items", ({ team, agent }, n) => team.post(`${agent}/fan-out`, { async_mode: true, tasks: names(n).map((id) => ({ id, message: "Go" })) })],
   ["runs of a loop", 100, "100", ({ team, agent }, n) => team.post(`${agent}/loops`, { message: "Go", max_runs: n })],
   ["entries in a skill's archive", 10_000, "10000 entries", ({ team }, n) => team.post("/api/skills/library", { archive_base64: zipSync({ "SKILL.md": Buffer.from(skill("zipped")), ...Object.fromEntries(names(n - 1).map((name) => [`__MACOSX/${name}`, new Uint8Array()])) }, { level: 0 }).toBase64() })],
+  ["characters in a room's message", 100_000, "100000 characters", async ({ team }, n) => team.post(`${await newRoom(team)}/messages`, { content: text(n) })],
+  ["characters in the reason for closing a room", 50, "50 characters", async ({ team }, n) => team.post(`${await newRoom(team)}/close`, { reason: text(n) })],
+  ["bytes of OpenAPI text", 256 * KB, "256 KB", ({ team }, n) => team.post("/api/servers", { name: `api-${n}`, url: "http://127.0.0.1:1", openapi: `${'{"openapi":"3.1.0","info":{"title":"A","version":"1"},"paths":{"/a":{"get":{}}}'.padEnd(n - 1)}}` })],
   ["servers in an imported file", 100, "100 servers", ({ team }, n) => team.post("/api/servers/import", { mcpServers: named(n, { command: "local" }) })],
 ];
 
@@ -209,4 +218,29 @@ test("arguments that would indent to a gigabyte are refused for their size", asy
   const deep = JSON.parse(`${"[".repeat(250)}${"0,".repeat(2_000_000)}0${"]".repeat(250)}`);
 
   expect((await rpcClient(team).call("bank__echo", { deep })).raw).toContain("256 KB");
+});
+
+test("an agent has 1,000 live links", async () => {
+  const { team, self, agent } = await newWorld();
+  await ok(team.put(`${agent}/file-sharing`, { enabled: true }));
+  await ok(team.put(`${agent}/files`, { path: "public/a.txt", content: "A" }));
+  const share = () => self.post("/api/files", { filename: "a.txt" });
+  const { file_id } = await ok(share());
+  await copyBack("shared_files", `id = '${file_id}'`, { numbers: [1, 998] });
+
+  await ok(share());
+  await expectRefusal(share(), "1000 files");
+});
+
+test("a client subscribes to 200 resources", async () => {
+  const client = rpcClient(await newWorkspace(), { generation: "2026-07-28" });
+  const listen = (count: number) =>
+    client.send("subscriptions/listen", {
+      notifications: { resourceSubscriptions: many(count, (at) => `file:///${at}`) },
+    });
+
+  expect(await (await listen(201)).text()).toContain("200 resources");
+  const stream = (await listen(200)).body.pipeThrough(new TextDecoderStream()).getReader();
+  expect((await stream.read()).value).toContain("acknowledged");
+  await stream.cancel();
 });
