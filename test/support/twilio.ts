@@ -19,7 +19,7 @@ function verbsIn(twiml: string) {
 }
 
 /** A stand-in for Twilio's Calls API, written from its documentation, which can also play the person called. */
-export async function startTwilio(gateway: Gateway) {
+export async function startTwilio(gateway: Pick<Gateway, "fetch"> = globalThis) {
   const calls = [];
   const refusals: Response[] = [];
   const server = await serve((_request, { url, headers, body }) => {

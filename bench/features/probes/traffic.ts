@@ -1,8 +1,12 @@
 // What reaches Patchbay and is no operation.
+import { expect } from "vitest";
 import { writeFiles } from "../../../test/e2e/runner/workspace/git-server.ts";
 import { a2aClient, gist, saying } from "../../../test/support/a2a.ts";
 import { signInTo } from "../../../test/support/chat-apps.ts";
 import { ok } from "../../../test/support/clients/actor.ts";
+import { oauthClient } from "../../../test/support/clients/oauth.ts";
+import { signInByCode, visitorOn } from "../../../test/support/clients/visitor.ts";
+import { newUser } from "../../../test/support/make.ts";
 import { files, prose, times, title } from "../invent.ts";
 import { askMcp, type Input } from "../send.ts";
 import type { Probe, Work } from "../time.ts";
@@ -89,6 +93,39 @@ const OTHERS: Record<string, Probe["prepare"]> = {
       if (state !== "COMPLETED") throw new Error(`It ended as ${state}.`);
     },
   ),
+  async "A turn of a phone call"(world) {
+    const { twilio } = world.services;
+    await ok(
+      world.keeper.post(`${agentOf(world).path}/calls`, {
+        to_number: `+1415555${String(100 + twilio.calls.length).padStart(4, "0")}`,
+        context: title(),
+      }),
+    );
+    const { next } = await twilio.turn(twilio.calls.at(-1).Url);
+    return async () => expect((await twilio.turn(next, message(world))).said).toBe("Done");
+  },
+  async "Signing in with an email code"({ team, services }) {
+    const [{ email }, browser] = [await newUser(team), visitorOn(team.gateway)];
+    return async () => {
+      const { url } = await signInByCode(browser, email, services.mailbox.nextCode, "/keys");
+      expect(url.pathname).toBe("/keys");
+    };
+  },
+  "A client's OAuth, from registering to its first list":
+    ({ team, owner }) =>
+    async () =>
+      askMcp(await (await oauthClient(team.gateway)).connect(owner.browser), "tools/list"),
+  async "Refreshing an OAuth token"({ team, owner }) {
+    const client = await oauthClient(team.gateway);
+    const { refreshToken } = await client.connect(owner.browser);
+    return () => ok(client.refresh(refreshToken));
+  },
+  "Posting a console form, until the page after it":
+    ({ owner, fresh }) =>
+    async () => {
+      const { status, text } = await owner.browser.post("/keys/_new", { name: fresh("key") });
+      expect({ status, text }).toEqual({ status: 200, text: expect.stringContaining("patchbay_mcp_") });
+    },
   // The first run also opens the way by which the cron is fired.
   "The cron": after(
     ({ patchbay }) => patchbay.runCron(),

@@ -73,7 +73,7 @@ export async function startServices() {
   const configured = [mailbox, nevermined, telegram, slack, twilio];
   const servers = [upstream, broken, model, git.api, git.downloads, github, vendor, ...configured];
   return {
-    ...{ upstream, model, mailbox, nevermined, telegram, slack, vendor },
+    ...{ upstream, model, mailbox, nevermined, telegram, slack, twilio, vendor },
     broken: new URL(broken.url).origin,
     /** Lets the runs end that were told to "keep working". */
     release: held.open,
