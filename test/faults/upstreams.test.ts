@@ -63,8 +63,9 @@ describe.for(STORAGES)("on %s storage", (storage) => {
     async function expectNoHarmDone(annotate) {
       await victims.succeeds(VICTIMS);
       await Promise.all([bystanders.stop(), victims.stop()]);
+      // Pouring a flood stalls this process, so the other calls are timed in bench/floods.ts instead.
       await annotate(
-        `The slowest of ${bystanders.done.length} other calls took ${longestMs(bystanders.done)} ms, and the slowest failure ${longestMs(victims.failed)} ms`,
+        `${bystanders.done.length} other calls succeeded, and the slowest failure took ${longestMs(victims.failed)} ms`,
       );
       expect(bystanders.failed).toEqual([]);
       expect(longestMs(victims.failed)).toBeLessThan(10 * TIMEOUT_MS);
